@@ -1,0 +1,116 @@
+"""The decision rule: shortlist people by their mean, then a distance-weighted vote of faces.
+
+Identify, verify, calibration and evaluation all go through this module.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from facespace_models.arrays import Floats, unit_rows
+
+Key = TypeVar("Key", bound=Hashable)
+
+DEFAULT_K = 3
+SHORTLIST = 32
+# Distances between faces differ by small ratios, so a plain 1/distance would weigh a person's
+# worst photo almost like their best. With this power, a face 9% further away counts half.
+_POWER = 8
+_ROUNDING = 2e-6  # a squared distance this small is single precision's rendering of zero
+
+
+@dataclass(frozen=True)
+class Candidate(Generic[Key]):
+    """A person, the probe's distance to them, and their share of the vote."""
+
+    person: Key
+    distance: float
+    weight: float
+
+
+def distances(probe: Floats, people: Sequence[Floats], k: int) -> Floats:
+    """The distance from a probe (views, length) to each person's signatures (faces, length).
+
+    It is the weighted mean over that person's k nearest faces. A mean is never below the
+    nearest face's distance, so many photos cannot outvote one closer photo by their number.
+    """
+    sizes = np.array([len(faces) for faces in people])
+    owner = np.repeat(np.arange(len(people)), sizes)
+    similarity = np.concatenate([faces @ probe.T for faces in people]).max(axis=1)
+    squared = np.maximum(2 - 2 * similarity.astype(np.float64) - _ROUNDING, 0)
+    ordered = np.sqrt(squared[np.lexsort((squared, owner))])
+    voting = np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner] < k
+    weights = _vote(ordered) * voting
+    return np.bincount(owner, weights * ordered) / np.bincount(owner, weights)
+
+
+def _vote(distance: Floats) -> Floats:
+    return np.maximum(distance, 1e-12) ** -_POWER
+
+
+class Index(Generic[Key]):
+    """The enrolled people's signatures. A change costs only the size of the person changed."""
+
+    def __init__(self, k: int = DEFAULT_K) -> None:
+        self._k = k
+        self._rows: dict[Key, int] = {}
+        self._people: list[Key] = []
+        self._signatures: list[Floats] = []
+        self._means: Floats = np.empty((0, 0), np.float32)
+        self.faces = 0
+
+    def __len__(self) -> int:
+        return len(self._people)
+
+    def __contains__(self, person: Key) -> bool:
+        return person in self._rows
+
+    def put(self, person: Key, signatures: Floats) -> None:
+        """Add a person with signatures (faces, length), or replace what they had."""
+        self.discard(person)
+        row = len(self)
+        if row == len(self._means):
+            grown = np.zeros((2 * row + 8, signatures.shape[1]), np.float32)
+            if row:
+                grown[:row] = self._means
+            self._means = grown
+        self._means[row] = unit_rows(signatures.mean(axis=0))
+        self._rows[person] = row
+        self._people.append(person)
+        self._signatures.append(signatures.copy())  # a view would keep deleted neighbours alive
+        self.faces += len(signatures)
+
+    def discard(self, person: Key) -> None:
+        """Forget a person, if present, by moving the last row into their place."""
+        if (row := self._rows.get(person)) is None:
+            return
+        last = len(self) - 1
+        self.faces -= len(self._signatures[row])
+        self._rows[self._people[last]] = row
+        self._people[row], self._signatures[row] = self._people[last], self._signatures[last]
+        self._means[row] = self._means[last]
+        self._means[last] = 0
+        del self._rows[person], self._people[last], self._signatures[last]
+
+    def distance(self, probe: Floats, person: Key) -> float:
+        return float(distances(probe, [self._signatures[self._rows[person]]], self._k)[0])
+
+    def search(self, probe: Floats, limit: int = 5) -> list[Candidate[Key]]:
+        """The people nearest to a probe (views, length), best first."""
+        rows = np.arange(len(self))
+        if len(rows) == 0:
+            return []
+        if len(rows) > SHORTLIST:
+            likeness = self._means[: len(self)] @ probe.mean(axis=0)
+            rows = np.argpartition(-likeness, SHORTLIST)[:SHORTLIST]
+        found = distances(probe, [self._signatures[row] for row in rows], self._k)
+        votes = _vote(found)
+        shares = votes / votes.sum()
+        # Ties go by key rather than by row, which depends on the order of past changes.
+        best = sorted(range(len(rows)), key=lambda i: (found[i], str(self._people[rows[i]])))
+        return [
+            Candidate(self._people[rows[i]], float(found[i]), float(shares[i]))
+            for i in best[:limit]
+        ]
