@@ -1,0 +1,99 @@
+"""Assemble the application."""
+
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from anyio import CapacityLimiter
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi_offline import FastAPIOffline
+from threadpoolctl import threadpool_limits
+
+from facespace import __version__
+from facespace.api import problems
+from facespace.api.dependencies import admit
+from facespace.api.routes import faces, galleries, health, models, people, recognition, training
+from facespace.services.context import Context
+from facespace.services.keys import admin_key
+from facespace.services.runner import JobRunner
+from facespace.settings import Settings
+
+_DESCRIPTION = """
+Enrol faces, train a model, and ask who is in a photo or whether it is a stranger.
+
+Press **Authorize** and paste the key that `facespace admin-key` prints. Then call `enroll` for a
+few photos of a few people, `train` once, and `identify`.
+
+Coordinates are pixels of the full-size image as a viewer shows it, with EXIF orientation applied.
+"""
+_TAGS = {
+    "Recognition": "Enrol, identify and verify.",
+    "Models": "Train, compare and activate models.",
+    "People": "List, rename, merge and delete people.",
+    "Faces": "See, move and delete enrolled faces.",
+    "Galleries": "Separate collections, each with its own people, models and settings.",
+    "Health": "Checks that need no key.",
+}
+# The framework would otherwise hand request bodies to any OpenTelemetry set-up in the process.
+_NO_TELEMETRY = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
+
+
+def create_app() -> FastAPI:
+    """One worker's application, on a database that is already migrated."""
+    app = FastAPIOffline(
+        title="Facespace",
+        version=__version__,
+        description=_DESCRIPTION,
+        license_info={"name": "MIT", "identifier": "MIT"},
+        openapi_tags=[{"name": name, "description": text} for name, text in _TAGS.items()],
+        generate_unique_id_function=lambda route: route.name,
+        separate_input_output_schemas=False,
+        swagger_ui_parameters={"validatorUrl": None},
+        redoc_url=None,
+        telemetry=_NO_TELEMETRY,
+        lifespan=_lifespan,
+    )
+    problems.install(app)
+    v1 = APIRouter(
+        prefix="/v1", dependencies=[Depends(admit)], responses=problems.documented(401, 422, 503)
+    )
+    for module in (recognition, training, models, people, faces, galleries):
+        v1.include_router(module.router)
+    app.include_router(v1)
+    app.include_router(health.router)
+    _complete_schemas(app)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    settings = Settings()
+    app.state.admin_key = admin_key(settings).encode()
+    app.state.context = context = Context(settings)
+    # Bounds how many decoded photos are in memory at once.
+    app.state.image_threads = CapacityLimiter(2 * (os.cpu_count() or 1))
+    runner = JobRunner(context)
+    # With one BLAS thread, a training takes one core and leaves the others to requests.
+    with threadpool_limits(1):
+        runner.start()
+        yield
+        runner.stop()
+    context.database.close()
+
+
+def _complete_schemas(app: FastAPI) -> None:
+    """Add to the OpenAPI document the schemas that routes refer to on their own."""
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        document = generate()
+        schemas = document["components"]["schemas"]
+        schemas["Problem"] = problems.Problem.model_json_schema()
+        for path in document["paths"].values():
+            for operation in path.values():
+                for content in operation.get("requestBody", {}).get("content", {}).values():
+                    schemas.update(content["schema"].pop("$defs", {}))
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]

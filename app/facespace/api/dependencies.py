@@ -1,0 +1,78 @@
+"""What routes ask for: the key, the process's context, the gallery's name and a page."""
+
+import secrets
+from collections.abc import Callable
+from typing import Annotated, Any, Generic, TypeVar
+from urllib.parse import urlencode
+
+from fastapi import Depends, Path, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from facespace.api.problems import UnauthorizedError
+from facespace.errors import InvalidError
+from facespace.services.context import Context
+from facespace.storage.rows import Cursor, Page
+
+Item = TypeVar("Item")
+
+_bearer = HTTPBearer(auto_error=False, description="`facespace admin-key` prints the key.")
+
+
+async def admit(
+    request: Request, sent: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+) -> None:
+    """Refuse a request with no valid key, or with a query string that its route would ignore."""
+    key = sent.credentials.strip().encode("latin-1") if sent else b""
+    if not secrets.compare_digest(key, request.app.state.admin_key):
+        raise UnauthorizedError(
+            "unauthorized",
+            "Send the header Authorization: Bearer KEY with a valid key. "
+            "On the server, `facespace admin-key` prints it.",
+        )
+    if request.query_params and not request.scope["route"].dependant.query_params:
+        raise InvalidError(
+            "unknown_field", "This call takes no query parameters. Put options in the body."
+        )
+
+
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+Service = Annotated[Context, Depends(_context)]
+GalleryName = Annotated[
+    str,
+    Path(
+        pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$",
+        description="The gallery's name, in any letter case. `default` always exists.",
+        openapi_examples={"default": {"value": "default"}},
+    ),
+    AfterValidator(str.lower),
+]
+
+
+class PageQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    limit: int = Field(default=50, ge=1, le=1000, description="How many items a page holds.")
+    cursor: int = Field(default=0, ge=0, lt=2**53, description="Set by following `next`.")
+
+    def position(self) -> Cursor:
+        return Cursor(self.limit, self.cursor)
+
+
+class Listing(BaseModel, Generic[Item]):
+    items: list[Item] = Field(description="Oldest first.")
+    next: str | None = Field(
+        description="The path and query of the next page, or null on the last.", examples=[None]
+    )
+
+
+def listing(request: Request, page: Page[Any], show: Callable[[Any], Item]) -> Listing[Item]:
+    following = None
+    if page.next_after is not None:
+        query = urlencode({**request.query_params, "cursor": page.next_after})
+        following = f"{request.url.path}?{query}"
+    return Listing(items=[show(item) for item in page.items], next=following)

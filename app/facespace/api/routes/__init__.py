@@ -1,0 +1,1 @@
+"""One module a resource: its request and reply shapes, then its routes."""

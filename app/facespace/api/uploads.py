@@ -1,0 +1,93 @@
+"""The requests that carry images."""
+
+from typing import Literal, Self, TypeVar
+
+from fastapi import Request
+from pydantic import Field, model_validator
+
+from facespace.api.bodies import BYTES_BESIDE_IMAGES, Body, form_or_json_fields, validated
+from facespace.api.fields import EyePoints, Id, Image, Metadata, StrictnessFields
+from facespace.services.people import Who
+from facespace.services.uploads import Upload
+from facespace.settings import Settings
+
+
+class ImageFields(Body):
+    image: Image = Field(description="The photo: a file in a form, base64 in JSON.")
+    eyes: EyePoints | None = Field(
+        default=None,
+        description="The centres of the eyes, in either order: `x1,y1,x2,y2` in a form, "
+        "`[[x1,y1],[x2,y2]]` in JSON.",
+    )
+    cropped: bool = Field(default=False, description="The image is just the face.")
+    select: Literal["largest", "center"] | None = Field(
+        default=None,
+        description="Which detected face to take. With `eyes` or `cropped` there is only one.",
+    )
+
+    @model_validator(mode="after")
+    def _located_one_way(self) -> Self:
+        if self.eyes and self.cropped:
+            raise ValueError("Send eyes or cropped=true, not both")
+        return self
+
+    @property
+    def upload(self) -> Upload:
+        return Upload(self.image, self.eyes, self.cropped)
+
+
+class PersonFields(Body):
+    label: str | None = Field(default=None, description="The person's label, in any letter case.")
+    person_id: Id | None = Field(default=None, description="The person's id, instead of `label`.")
+
+    @property
+    def who(self) -> Who:
+        return Who(self.person_id, self.label)
+
+
+class EnrolRequest(PersonFields, ImageFields):
+    metadata: Metadata | None = Field(
+        default=None, description="A JSON object, added key by key to the person's metadata."
+    )
+
+    @model_validator(mode="after")
+    def _one_person(self) -> Self:
+        if (self.label is None) == (self.person_id is None):
+            raise ValueError("Send either label or person_id, to say whose face it is")
+        return self
+
+
+class IdentifyRequest(StrictnessFields, ImageFields):
+    pass
+
+
+class VerifyRequest(StrictnessFields, PersonFields, ImageFields):
+    other: Image | None = Field(default=None, description="A second photo, instead of a person.")
+    other_eyes: EyePoints | None = Field(default=None, description="`eyes` for `other`.")
+    other_cropped: bool = Field(default=False, description="`cropped` for `other`.")
+
+    @model_validator(mode="after")
+    def _one_claim(self) -> Self:
+        if [self.label, self.person_id, self.other].count(None) != 2:
+            raise ValueError("Send exactly one of label, person_id and other, to compare with")
+        if self.other_eyes and self.other_cropped:
+            raise ValueError("Send other_eyes or other_cropped=true, not both")
+        if self.other is None and (self.other_eyes or self.other_cropped):
+            raise ValueError("other_eyes and other_cropped describe other. Send that image too")
+        return self
+
+    @property
+    def claim(self) -> Who | Upload:
+        if self.other is None:
+            return self.who
+        return Upload(self.other, self.other_eyes, self.other_cropped)
+
+
+WithImage = TypeVar("WithImage", bound=ImageFields)
+
+
+async def read_upload(request: Request, model: type[WithImage], settings: Settings) -> WithImage:
+    images = 2 if model is VerifyRequest else 1
+    in_base64 = settings.max_image_bytes * 137 // 100  # four for three, and line breaks
+    limit = images * in_base64 + BYTES_BESIDE_IMAGES
+    return validated(model, await form_or_json_fields(request, limit))

@@ -1,0 +1,1 @@
+"""What the service does. Each function owns its transaction."""

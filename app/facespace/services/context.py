@@ -1,0 +1,15 @@
+"""What one server process holds."""
+
+import threading
+
+from facespace.services.views import Views
+from facespace.settings import Settings
+from facespace.storage.database import Database
+
+
+class Context:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = Database(settings)
+        self.views = Views(self.database)
+        self.job_added = threading.Event()

@@ -1,0 +1,102 @@
+"""Delete faces, people and galleries, and clean the models that were fitted on them."""
+
+from contextlib import suppress
+
+from facespace.services import galleries as gallery_service
+from facespace.services.context import Context
+from facespace.services.fitting import Fitted, Progress, fit_gallery
+from facespace.services.models import drop
+from facespace.services.specs import Spec
+from facespace.storage import faces, galleries, jobs, models, people
+from facespace.storage.database import Transaction
+from facespace.storage.galleries import Gallery
+from facespace.storage.jobs import Job
+from facespace.storage.models import Model
+from facespace_models import FitError
+
+
+def delete_face(context: Context, name: str, face_id: str) -> None:
+    with context.database.write() as tx:
+        gallery = galleries.get(tx, name)
+        face = faces.get(tx, gallery.id, face_id)
+        faces.delete(tx, face.id)
+        galleries.log(tx, gallery.id, "delete_face", [face.person_id])
+        schedule_cleaning(tx, gallery.id)
+    _purge(context, name)
+
+
+def delete_person(context: Context, name: str, person_id: str) -> None:
+    with context.database.write() as tx:
+        gallery = galleries.get(tx, name)
+        people.delete(tx, people.get(tx, gallery.id, person_id).id)
+        galleries.log(tx, gallery.id, "delete_person", [person_id])
+        schedule_cleaning(tx, gallery.id)
+    _purge(context, name)
+
+
+def delete_gallery(context: Context, name: str) -> None:
+    """The default gallery comes back empty."""
+    with context.database.write() as tx:
+        galleries.delete(tx, galleries.get(tx, name).id)
+        if name == gallery_service.DEFAULT:
+            gallery_service.create(tx, name)
+    context.views.forget(name)
+    context.database.scrub()
+
+
+def schedule_cleaning(tx: Transaction, gallery_id: str) -> None:
+    """One queued job serves any number of deletions."""
+    stale = models.holding_erased_faces(tx, gallery_id)
+    if stale and "queued" not in jobs.states(tx, gallery_id, "clean"):
+        jobs.add(tx, gallery_id, "clean")
+
+
+def clean(context: Context, job: Job, progress: Progress) -> None:
+    """Refit the active model if it holds an erased face, and drop the others that do."""
+    with context.database.read() as tx:
+        gallery = galleries.by_id(tx, job.gallery_id)
+        stale = _stale_active_model(tx, gallery)
+    refit = None
+    if stale is not None:
+        with suppress(FitError):
+            spec = Spec.from_json(stale.spec)
+            refit = fit_gallery(context, gallery, spec, progress, at_most=True)
+    _replace(context, job, stale, refit)
+
+
+def abandon(context: Context, job: Job, code: str, detail: str) -> None:
+    """Refitting keeps failing. Erasure comes first, so the built-in model takes over."""
+    with context.database.read() as tx:
+        stale = _stale_active_model(tx, galleries.by_id(tx, job.gallery_id))
+    _replace(context, job, stale, None)
+
+
+def _stale_active_model(tx: Transaction, gallery: Gallery) -> Model | None:
+    active = gallery.active_model_id
+    if active is None or active not in models.holding_erased_faces(tx, gallery.id):
+        return None
+    return models.get(tx, gallery.id, active)
+
+
+def _replace(context: Context, job: Job, stale: Model | None, refit: Fitted | None) -> None:
+    with context.database.write() as tx:
+        if not jobs.finish(tx, job):
+            return
+        gallery = galleries.by_id(tx, job.gallery_id)
+        active = gallery.active_model_id
+        if stale is not None and stale.id == active:  # else another was activated meanwhile
+            active = None
+            if refit is not None:
+                active = models.add(tx, gallery.id, "training", stale.spec)
+                refit.store(tx, active)
+            galleries.activate(tx, gallery.id, active)
+        holding = models.holding_erased_faces(tx, gallery.id)
+        drop(tx, gallery.id, [model_id for model_id in holding if model_id != active])
+        schedule_cleaning(tx, gallery.id)
+    _purge(context, gallery.name)
+
+
+def _purge(context: Context, name: str) -> None:
+    context.job_added.set()
+    context.database.scrub()
+    context.views.refresh(name)

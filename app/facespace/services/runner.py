@@ -1,0 +1,128 @@
+"""Run the jobs that stand in the database, one at a time in each server process."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from facespace.errors import NotFoundError, UnavailableError
+from facespace.services import erase, train
+from facespace.services.context import Context
+from facespace.services.fitting import Progress
+from facespace.storage import jobs
+from facespace.storage.jobs import Job, Kind
+from facespace_models import FitError
+
+_log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.5
+_MAX_ATTEMPTS = 3
+
+
+class _Handler(NamedTuple):
+    run: Callable[[Context, Job, Progress], None]
+    abandon: Callable[[Context, Job, str, str], None]
+
+
+_HANDLERS: dict[Kind, _Handler] = {
+    "train": _Handler(train.run, train.abandon),
+    "clean": _Handler(erase.clean, erase.abandon),
+}
+
+
+class _LeaseLostError(Exception):
+    """The job was cancelled, taken over or handed back."""
+
+
+@dataclass
+class _Lease:
+    job: Job
+    share: float = 0
+    held: bool = True
+
+    def progress(self, share: float) -> None:
+        if not self.held:
+            raise _LeaseLostError
+        self.share = share
+
+
+class JobRunner:
+    """One thread works. Another renews the lease, since one decomposition can outlast it."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._stopping = threading.Event()
+        self._lease: _Lease | None = None
+
+    def start(self) -> None:
+        for target in (self._work, self._renew):
+            threading.Thread(target=target, daemon=True).start()
+
+    def stop(self) -> None:
+        """Hand the running job back to the queue, with no attempt counted."""
+        self._stopping.set()
+        if lease := self._lease:
+            lease.held = False
+            with suppress(UnavailableError), self._context.database.write() as tx:
+                jobs.update(tx, lease.job, leased_until=None, attempts=lease.job.attempts - 1)
+
+    def _work(self) -> None:
+        while not self._stopping.is_set():
+            self._context.job_added.clear()
+            try:
+                if job := self._claim():
+                    self._lease = _Lease(job)
+                    self._carry_out(self._lease)
+                    continue
+            except (_LeaseLostError, NotFoundError):
+                continue  # deleting a model or a gallery deletes its job too
+            except Exception:
+                _log.exception("A job could not be settled. It is tried again shortly.")
+            finally:
+                self._lease = None
+            self._context.job_added.wait(_POLL_SECONDS)
+
+    def _claim(self) -> Job | None:
+        with self._context.database.read() as tx:
+            if jobs.next_free(tx) is None:  # an idle server takes no write lock
+                return None
+        with self._context.database.write() as tx:
+            if (job := jobs.next_free(tx)) is None:
+                return None
+            jobs.update(tx, job, attempts=job.attempts + 1, leased_until=self._deadline())
+        return replace(job, attempts=job.attempts + 1)
+
+    def _carry_out(self, lease: _Lease) -> None:
+        context, job = self._context, lease.job
+        handler = _HANDLERS[job.kind]
+        if job.attempts > _MAX_ATTEMPTS:
+            detail = (
+                f"Training was cut off {_MAX_ATTEMPTS} times. "
+                "Check the server's memory and disk, then train again."
+            )
+            handler.abandon(context, job, "training_failed", detail)
+            return
+        try:
+            handler.run(context, job, lease.progress)
+        except FitError as error:
+            handler.abandon(context, job, error.code, str(error))
+        except (_LeaseLostError, NotFoundError, UnavailableError):
+            raise
+        except Exception:
+            _log.exception("A %s job failed.", job.kind)
+            detail = "Training failed on the server, whose log has the cause."
+            handler.abandon(context, job, "training_failed", detail)
+
+    def _renew(self) -> None:
+        while not self._stopping.wait(_POLL_SECONDS):
+            if lease := self._lease:
+                with suppress(UnavailableError), self._context.database.write() as tx:
+                    lease.held = lease.held and jobs.update(
+                        tx, lease.job, progress=lease.share, leased_until=self._deadline()
+                    )
+
+    def _deadline(self) -> float:
+        return time.time() + self._context.settings.job_lease_seconds

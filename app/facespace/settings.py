@@ -1,0 +1,38 @@
+"""The settings, read from `FACESPACE_*` environment variables."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, PositiveInt, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="FACESPACE_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    data_dir: Path = Field(default_factory=lambda: user_data_path("facespace", appauthor=False))
+    database_url: str | None = None
+    api_key: SecretStr | None = None
+
+    max_image_bytes: PositiveInt = 50_000_000
+    max_image_pixels: PositiveInt = 120_000_000
+    max_label_length: PositiveInt = 200
+    max_metadata_bytes: PositiveInt = 16_384
+    max_training_bytes: PositiveInt = 2_000_000_000
+    job_lease_seconds: float = Field(default=15, ge=2)
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().absolute()
+
+    @field_validator("api_key")
+    @classmethod
+    def _trimmed(cls, key: SecretStr | None) -> SecretStr | None:
+        if key is None:
+            return None
+        if not (text := key.get_secret_value().strip()):
+            raise ValueError("must not be blank; unset it to have a key made")
+        return SecretStr(text)

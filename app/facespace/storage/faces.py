@@ -1,0 +1,159 @@
+"""Faces, their crops, and the cache of features derived from those."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import LargeBinary, String, and_, bindparam, exists, func, select
+
+from facespace.errors import NotFoundError
+from facespace.storage.database import Transaction
+from facespace.storage.people import label_key
+from facespace.storage.rows import Cursor, Page, add_row, paged
+from facespace.storage.tables import crops, faces, features, people
+
+_FACES = select(
+    faces.c.seq, faces.c.id, faces.c.created_at, faces.c.person_id, people.c.label, faces.c.located
+).join_from(faces, people)
+_BY_ID = _FACES.where(faces.c.id == bindparam("face"), faces.c.gallery_id == bindparam("gallery"))
+_BY_DIGEST = select(faces.c.id).where(
+    faces.c.person_id == bindparam("person"), faces.c.digest == bindparam("digest")
+)
+_CROP = select(crops.c.image, crops.c.media_type, crops.c.landmarks).where(
+    crops.c.face_id == bindparam("face")
+)
+_CACHED = and_(features.c.face_id == faces.c.id, features.c.extractor == bindparam("key"))
+_WITH_FEATURES = (
+    select(faces.c.seq, faces.c.id, faces.c.person_id, people.c.label, features.c.data)
+    .join_from(faces, people)
+    .outerjoin(features, _CACHED)
+    .where(faces.c.located == bindparam("located"))
+    .order_by(faces.c.seq)
+)
+_OF_GALLERY = _WITH_FEATURES.where(faces.c.gallery_id == bindparam("gallery"))
+_OF_PEOPLE = _WITH_FEATURES.where(faces.c.person_id.in_(bindparam("people", expanding=True)))
+# Selecting from `faces` skips a face that was deleted while its features were computed.
+_CACHE = features.insert().from_select(
+    ["face_id", "extractor", "data"],
+    select(faces.c.id, bindparam("key", type_=String), bindparam("blob", type_=LargeBinary)).where(
+        faces.c.id == bindparam("face"), ~exists().where(_CACHED).correlate(faces)
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Face:
+    seq: int
+    id: str
+    created_at: float
+    person_id: str
+    label: str
+    located: str
+
+
+class StoredCrop(NamedTuple):
+    image: bytes
+    media_type: str
+    landmarks: Any
+
+
+class FeatureRow(NamedTuple):
+    """`data` is None where the cache has nothing for the extractor."""
+
+    seq: int
+    face_id: str
+    person_id: str
+    label: str
+    data: bytes | None
+
+
+def get(tx: Transaction, gallery_id: str, face_id: str) -> Face:
+    row = tx.execute(_BY_ID, {"gallery": gallery_id, "face": face_id}).first()
+    if row is None:
+        raise NotFoundError(
+            "face_not_found", "This gallery has no face with that id. See its /faces."
+        )
+    return Face(*row)
+
+
+def find_repeat(tx: Transaction, person_id: str, digest: str) -> str | None:
+    return tx.execute(_BY_DIGEST, {"person": person_id, "digest": digest}).scalar()
+
+
+def page(
+    tx: Transaction, gallery_id: str, cursor: Cursor, person_id: str | None, label: str | None
+) -> Page[Face]:
+    # Naming the gallery on the side that is filtered lets the planner start from that side.
+    filtered = faces if person_id is None and label is None else people
+    query = _FACES.where(filtered.c.gallery_id == gallery_id)
+    if person_id is not None:
+        query = query.where(people.c.id == person_id)
+    if label is not None:
+        query = query.where(people.c.label_key == label_key(label))
+    return paged(tx, query, cursor, lambda row: Face(*row))
+
+
+def count(tx: Transaction, gallery_id: str, after_seq: int = 0) -> int:
+    query = select(func.count()).where(faces.c.gallery_id == gallery_id, faces.c.seq > after_seq)
+    return tx.execute(query).scalar_one()
+
+
+def sizes_by_framing(tx: Transaction, gallery_id: str) -> dict[str, list[int]]:
+    """For each way of locating, how many faces each person has that were located that way."""
+    query = select(faces.c.located, func.count()).where(faces.c.gallery_id == gallery_id)
+    sizes: dict[str, list[int]] = {}
+    for located, size in tx.execute(query.group_by(faces.c.located, faces.c.person_id)):
+        sizes.setdefault(located, []).append(size)
+    return sizes
+
+
+def add(
+    tx: Transaction, gallery_id: str, person_id: str, located: str, digest: str, crop: StoredCrop
+) -> str:
+    face_id = add_row(
+        tx, faces, gallery_id=gallery_id, person_id=person_id, located=located, digest=digest
+    )
+    tx.execute(crops.insert(), {"face_id": face_id, **crop._asdict()})
+    return face_id
+
+
+def crop(tx: Transaction, face_id: str) -> StoredCrop | None:
+    row = tx.execute(_CROP, {"face": face_id}).first()
+    return StoredCrop(*row) if row else None
+
+
+def move(tx: Transaction, face_id: str, person_id: str) -> None:
+    tx.execute(faces.update().where(faces.c.id == face_id), {"person_id": person_id})
+
+
+def move_all(tx: Transaction, from_person_id: str, person_id: str) -> None:
+    tx.execute(
+        faces.update().where(faces.c.person_id == from_person_id).values(person_id=person_id)
+    )
+
+
+def delete(tx: Transaction, face_id: str) -> None:
+    tx.execute(faces.delete().where(faces.c.id == face_id))
+
+
+def with_features(
+    tx: Transaction, gallery_id: str, located: str, key: str, person_ids: Collection[str] | None
+) -> list[FeatureRow]:
+    """The faces located one way, oldest first: of these people, or of the whole gallery."""
+    common = {"located": located, "key": key}
+    if person_ids is None:
+        rows = tx.execute(_OF_GALLERY, {**common, "gallery": gallery_id})
+    else:
+        rows = tx.execute(_OF_PEOPLE, {**common, "people": list(person_ids)})
+    return [FeatureRow(*row) for row in rows]
+
+
+def cache_features(tx: Transaction, key: str, by_face: Mapping[str, bytes]) -> None:
+    if by_face:
+        tx.execute(_CACHE, [{"face": f, "key": key, "blob": data} for f, data in by_face.items()])
+
+
+def drop_features(tx: Transaction, gallery_id: str, keep: Collection[str]) -> None:
+    """Empty the gallery's cache for all extractors but these."""
+    in_gallery = features.c.face_id.in_(select(faces.c.id).where(faces.c.gallery_id == gallery_id))
+    tx.execute(features.delete().where(in_gallery, features.c.extractor.not_in(keep)))

@@ -1,0 +1,64 @@
+"""Background work as rows. A worker holds a job by a lease, so a dead worker's job resumes."""
+
+import time
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, and_, func, or_, select
+
+from facespace.storage.database import Transaction
+from facespace.storage.rows import add_row
+from facespace.storage.tables import jobs
+
+Kind = Literal["train", "clean"]
+
+
+@dataclass(frozen=True)
+class Job:
+    """`attempts` also identifies the lease: whoever takes the job over raises it."""
+
+    id: str
+    gallery_id: str
+    kind: Kind
+    model_id: str | None
+    options: dict[str, Any]
+    attempts: int
+
+
+def add(
+    tx: Transaction, gallery_id: str, kind: Kind, model_id: str | None = None, **options: object
+) -> None:
+    fresh = {"progress": 0.0, "attempts": 0, "options": options}
+    add_row(tx, jobs, gallery_id=gallery_id, kind=kind, model_id=model_id, **fresh)
+
+
+def states(tx: Transaction, gallery_id: str, kind: Kind) -> set[Literal["queued", "running"]]:
+    query = select(jobs.c.leased_until).where(jobs.c.gallery_id == gallery_id, jobs.c.kind == kind)
+    return {"queued" if lease is None else "running" for lease in tx.execute(query).scalars()}
+
+
+def next_free(tx: Transaction) -> Job | None:
+    """The oldest job that nobody holds. A gallery's jobs run one at a time, in order."""
+    first_of_gallery = select(func.min(jobs.c.seq)).group_by(jobs.c.gallery_id).correlate(None)
+    query = select(
+        jobs.c.id, jobs.c.gallery_id, jobs.c.kind, jobs.c.model_id, jobs.c.options, jobs.c.attempts
+    ).where(
+        jobs.c.seq.in_(first_of_gallery),
+        or_(jobs.c.leased_until.is_(None), jobs.c.leased_until < time.time()),
+    )
+    row = tx.execute(query.order_by(jobs.c.seq).limit(1)).first()
+    return Job(*row) if row else None
+
+
+def update(tx: Transaction, job: Job, **values: float | None) -> bool:
+    """Return False if the job was cancelled or taken over."""
+    return tx.execute(jobs.update().where(_held(job)).values(values)).rowcount == 1
+
+
+def finish(tx: Transaction, job: Job) -> bool:
+    """Return False if the job was cancelled or taken over."""
+    return tx.execute(jobs.delete().where(_held(job))).rowcount == 1
+
+
+def _held(job: Job) -> ColumnElement[bool]:
+    return and_(jobs.c.id == job.id, jobs.c.attempts == job.attempts)

@@ -1,0 +1,77 @@
+"""Measure recognition and false accepts over HTTP, and compare them with the targets."""
+
+import argparse
+import sys
+from dataclasses import dataclass, field
+
+from benchmarks import datasets
+from benchmarks.protocol import Rates, draw, mean_rates
+from benchmarks.server import Server, temporary_server
+
+METHODS = ["pca", "lda_gsvd", "rlda"]
+MAX_STRANGERS_NAMED = 0.02
+
+
+@dataclass(frozen=True)
+class Case:
+    """A gallery's shape, and the least rates that each method must reach on it."""
+
+    data: str
+    people: int
+    photos: int
+    first_right: dict[str, float] = field(default_factory=dict)
+    known_named: dict[str, float] = field(default_factory=dict)
+
+    def measure(self, server: Server, seeds: range) -> dict[str, Rates]:
+        load = datasets.clicked if self.data == "yale" else datasets.cropped
+        data = load(self.data)
+        splits = [draw(data, self.people, self.photos, seed) for seed in seeds]
+        return mean_rates(server, splits, METHODS)
+
+    def met(self, method: str, rates: Rates) -> bool:
+        return (
+            rates.first_right >= self.first_right.get(method, 0)
+            and rates.known_named >= self.known_named.get(method, 0)
+            and rates.strangers_named <= MAX_STRANGERS_NAMED
+        )
+
+
+CASES = [
+    Case("orl", 30, 5, {"pca": 0.9, "lda_gsvd": 0.9, "rlda": 0.95}, {"rlda": 0.75}),
+    Case("orl", 10, 5, known_named={"rlda": 0.65}),
+    Case("orl", 3, 7, known_named={"rlda": 0.75}),
+    Case("orl", 3, 5),
+    Case("yaleb", 15, 10),
+    Case("yaleb", 10, 10),
+    Case("yaleb", 10, 5),
+    Case("yaleb", 3, 10),
+    Case("yaleb", 3, 5),
+    Case("yale", 10, 5),
+    Case("yale", 3, 5),
+]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--draws", type=int, default=50)
+    parser.add_argument("--data", nargs="+", choices=sorted({case.data for case in CASES}))
+    options = parser.parse_args()
+    print("| Data | People | Photos | Method | First right | Named | Misnamed | Strangers named |")
+    print("| --- " * 8 + "|")
+    missed = 0
+    with temporary_server() as server:
+        for case in (case for case in CASES if not options.data or case.data in options.data):
+            for method, rates in case.measure(server, range(options.draws)).items():
+                cells = [case.data, case.people, case.photos, method]
+                cells += [f"{100 * rate:.1f}" for rate in rates]
+                met = case.met(method, rates)
+                missed += not met
+                print("|", " | ".join(map(str, cells)), "|" if met else "| MISSED", flush=True)
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except datasets.MissingDataError as error:
+        sys.exit(str(error))

@@ -1,0 +1,134 @@
+"""A real Facespace process on loopback, and a client for one of its galleries."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+import httpx
+
+from benchmarks.datasets import Photo
+
+
+class Server:
+    """Runs `facespace serve` in a folder of its own. Settings are given without their prefix."""
+
+    def __init__(self, folder: Path, workers: int = 1, **settings: object) -> None:
+        self.folder = folder
+        self.data_dir = folder / "data"
+        self.log = folder / "server.log"
+        self._workers = workers
+        self._env = {k: v for k, v in os.environ.items() if not k.startswith("FACESPACE_")}
+        for name, value in {"data_dir": self.data_dir, **settings}.items():
+            self._env[f"FACESPACE_{name.upper()}"] = str(value)
+        # Pointing this at another environment's command tests that installation.
+        installed = os.environ.get("FACESPACE_TEST_COMMAND")
+        self._command = [installed] if installed else [sys.executable, "-m", "facespace"]
+
+    def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            [*self._command, *arguments],
+            env=self._env,
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            timeout=60,
+        )
+
+    def start(self) -> Self:
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                [*self._command, "serve", f"--port={port}", f"--workers={self._workers}"],
+                env=self._env,
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
+            )
+        self.url = f"http://127.0.0.1:{port}"
+        self.key = self.run("admin-key").stdout.strip()
+        self.client = httpx.Client(
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {self.key}"},
+            timeout=600,
+            trust_env=False,
+        )
+        deadline = time.monotonic() + 60
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with suppress(httpx.TransportError):
+                if self.client.get("/readyz").is_success:
+                    return self
+            time.sleep(0.05)
+        self.stop(kill=True)
+        raise RuntimeError(f"The server did not start:\n{self.log.read_text()}")
+
+    def stop(self, *, kill: bool = False) -> None:
+        self.client.close()
+        if kill:
+            self.process.kill()
+        else:
+            self.process.terminate()
+        self.process.wait(30)
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def new_gallery(self) -> "Gallery":
+        gallery = Gallery(self, uuid.uuid4().hex)
+        gallery.call("PUT").raise_for_status()
+        return gallery
+
+
+@contextmanager
+def temporary_server(**settings: Any) -> Iterator[Server]:
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder), **settings) as server:
+        yield server
+
+
+class Gallery:
+    """`call` and `send` return the response. The others expect success and return its JSON."""
+
+    def __init__(self, server: Server, name: str = "default") -> None:
+        self.server = server
+        self.path = f"/v1/galleries/{name}"
+
+    def call(self, method: str, path: str = "", **options: Any) -> httpx.Response:
+        return self.server.client.request(method, self.path + path, **options)
+
+    def send(self, path: str, photo: Photo, **fields: object) -> httpx.Response:
+        form = {name: str(value) for name, value in {**photo.fields, **fields}.items()}
+        return self.call("POST", path, files={"image": photo.data}, data=form)
+
+    def get(self, path: str = "", **query: Any) -> Any:
+        return _json(self.call("GET", path, params=query))
+
+    def enrol(self, label: str, photo: Photo, **fields: object) -> Any:
+        return _json(self.send("/enroll", photo, label=label, **fields))
+
+    def enrol_all(self, people: dict[str, list[Photo]]) -> None:
+        for label, photos in people.items():
+            for photo in photos:
+                self.enrol(label, photo)
+
+    def train(self, **options: object) -> Any:
+        return _json(self.call("POST", "/train", json={"wait": 600, **options}))
+
+    def identify(self, photo: Photo, **fields: object) -> Any:
+        return _json(self.send("/identify", photo, **fields))["faces"][0]
+
+
+def _json(response: httpx.Response) -> Any:
+    if not response.is_success:
+        raise RuntimeError(f"{response.status_code}: {response.text}")
+    return response.json()
