@@ -23,8 +23,10 @@ class Case:
     known_named: dict[str, float] = field(default_factory=dict)
 
     def measure(self, server: Server, seeds: range) -> dict[str, Rates]:
-        load = datasets.clicked if self.data == "yale" else datasets.cropped
-        data = load(self.data)
+        name = self.data.removesuffix("-rest")
+        data = datasets.clicked(name) if name == "yale" else datasets.cropped(name)
+        if name != self.data:  # the people who had no part in choosing the rule's constants
+            data = {label: data[label] for label in sorted(data)[1::2]}
         splits = [draw(data, self.people, self.photos, seed) for seed in seeds]
         return mean_rates(server, splits, METHODS)
 
@@ -48,25 +50,50 @@ CASES = [
     Case("yaleb", 3, 5),
     Case("yale", 10, 5),
     Case("yale", 3, 5),
+    Case("orl-rest", 10, 5, known_named={"rlda": 0.65}),
+    Case("orl-rest", 3, 7, known_named={"rlda": 0.75}),
+    Case("yaleb-rest", 6, 10),
+    Case("yaleb-rest", 3, 10),
 ]
+
+
+def turned_photos_missed(server: Server, people: datasets.People, size: int) -> int:
+    """Enrol in galleries of this size, then probe with each photo turned and enlarged."""
+    labels, missed = list(people), 0
+    for start in range(0, len(labels), size):
+        group = {label: people[label] for label in labels[start : start + size]}
+        gallery = server.new_gallery()
+        gallery.enrol_all(group)
+        gallery.train(method="pca")
+        for label, (photo, *_) in group.items():
+            missed += sum(gallery.identify(photo.turned(a, 3))["label"] != label for a in (25, -25))
+        gallery.call("DELETE").raise_for_status()
+    return missed
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=50)
-    parser.add_argument("--data", nargs="+", choices=sorted({case.data for case in CASES}))
+    sets = sorted({"lfw", *(case.data for case in CASES)})
+    parser.add_argument("--data", nargs="+", choices=sets, default=sets)
     options = parser.parse_args()
     print("| Data | People | Photos | Method | First right | Named | Misnamed | Strangers named |")
     print("| --- " * 8 + "|")
     missed = 0
     with temporary_server() as server:
-        for case in (case for case in CASES if not options.data or case.data in options.data):
+        for case in (case for case in CASES if case.data in options.data):
             for method, rates in case.measure(server, range(options.draws)).items():
                 cells = [case.data, case.people, case.photos, method]
                 cells += [f"{100 * rate:.1f}" for rate in rates]
                 met = case.met(method, rates)
                 missed += not met
                 print("|", " | ".join(map(str, cells)), "|" if met else "| MISSED", flush=True)
+        if "lfw" in options.data:
+            people = datasets.clicked("lfw", "known")
+            for size in (3, 10, len(people)):
+                wrong = turned_photos_missed(server, people, size)
+                print(f"LFW turned, galleries of {size}: {wrong} of {2 * len(people)} missed")
+                missed += wrong
     return 1 if missed else 0
 
 

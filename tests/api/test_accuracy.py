@@ -1,0 +1,28 @@
+"""A few of the accuracy benchmark's draws, and turned photos with published eye positions."""
+
+import pytest
+
+from benchmarks import datasets
+from benchmarks.accuracy import CASES, METHODS, Case, turned_photos_missed
+from benchmarks.protocol import draw, mean_rates
+
+SHAPES = {("orl", 30, 5), ("orl", 10, 5), ("orl", 3, 7), ("yaleb", 10, 10), ("yaleb", 3, 10)}
+IN_CI = [case for case in CASES if (case.data, case.people, case.photos) in SHAPES]
+
+
+def test_the_bundled_faces_are_recognised_and_their_strangers_refused(server, orl):
+    targets = Case("orl", 10, 5, dict.fromkeys(METHODS, 0.9), {"rlda": 0.65})
+    splits = [draw(orl, 10, 5, seed) for seed in range(5)]
+    for method, rates in mean_rates(server, splits, METHODS).items():
+        assert targets.met(method, rates), (method, rates)
+
+
+@pytest.mark.parametrize("case", IN_CI, ids=lambda case: f"{case.data}-{case.people}")
+def test_the_benchmarks_first_draws_meet_its_targets(server, case):
+    for method, rates in case.measure(server, range(8)).items():
+        assert case.met(method, rates), (method, rates)
+
+
+def test_an_everyday_photo_turned_and_enlarged_gets_its_own_label(server):
+    people = dict(list(datasets.clicked("lfw", "known").items())[:60])
+    assert turned_photos_missed(server, people, size=30) == 0

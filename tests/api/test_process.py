@@ -1,0 +1,134 @@
+"""Starting, stopping and crashing, on servers of their own."""
+
+import json
+import re
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from benchmarks.server import Gallery, Server
+from tests.helpers import assert_problem, cleaned, eventually, noise, person_id, start_slow_training
+
+
+def test_the_main_job_gives_the_same_answers_after_a_restart(tmp_path, orl):
+    def answers():
+        probes = [photo for photos in orl.values() for photo in photos[5:]]
+        return [gallery.send("/identify", photo).json() for photo in probes]
+
+    labels = list(orl)
+    with Server(tmp_path) as server:
+        gallery = Gallery(server)
+        gallery.enrol_all({label: orl[label][:5] for label in labels[:10]})
+        gallery.train()
+        gallery.enrol_all({labels[10]: orl[labels[10]][:5]})
+        key, before = server.key, answers()
+        server.stop(kill=True)
+        server.start()
+        assert (server.key, answers()) == (key, before)
+
+    names = [each["faces"][0]["label"] for each in before]
+    assert sum(name == labels[i // 5] for i, name in enumerate(names[:55])) >= 38
+    assert names[55:] == [None] * 10
+
+
+@pytest.mark.parametrize("kill", [False, True])
+def test_an_interrupted_training_resumes(tmp_path, orl, kill):
+    with Server(tmp_path, job_lease_seconds=2) as server:
+        gallery = Gallery(server)
+        gallery.enrol_all({label: photos[:4] for label, photos in orl.items()})
+        path = start_slow_training(gallery)
+        eventually(lambda: gallery.get(path)["progress"])
+        server.stop(kill=kill)
+        server.start()
+        assert gallery.get(path)["status"] == "training"
+        eventually(lambda: gallery.get(path)["active"])
+        assert gallery.identify(orl["s5"][0])["label"] == "s5"
+
+
+def test_a_write_to_one_process_shows_in_anothers_next_answer(tmp_path, orl):
+    with Server(tmp_path) as one, Server(tmp_path) as other:
+        writer, reader = Gallery(one), Gallery(other)
+        writer.enrol_all({label: orl[label][:3] for label in ("s5", "s6", "s10")})
+        writer.train()
+        for label in ("s11", "s12", "s16"):
+            writer.enrol(label, orl[label][0])
+            assert reader.identify(orl[label][0])["label"] == label
+            writer.call("DELETE", f"/people/{person_id(writer, label)}")
+            assert reader.identify(orl[label][0])["label"] is None
+
+        # Far enough behind that the log no longer reaches back.
+        path = f"/people/{writer.enrol('s18', orl['s18'][0])['person_id']}"
+        for rate in range(1, 2200):
+            writer.call("PUT", json={"min_face_size": rate})
+        assert reader.identify(orl["s18"][0])["label"] == "s18"
+
+        writer.call("DELETE", path)
+        writer.call("DELETE")
+        assert reader.send("/identify", orl["s5"][0]).status_code == 409
+
+
+def test_several_workers_serve_one_database(tmp_path, orl):
+    with Server(tmp_path, workers=2, api_key="chosen") as server:
+        gallery = Gallery(server)
+        gallery.enrol_all({label: orl[label][:3] for label in ("s5", "s6")})
+        gallery.train()
+        assert (server.key, gallery.identify(orl["s5"][0])["label"]) == ("chosen", "s5")
+
+
+def test_the_files_are_private_and_the_log_holds_no_key_or_label(tmp_path):
+    with Server(tmp_path) as server:
+        Gallery(server).enrol("Zenobia", noise(0))
+        Gallery(server).get("/people", label="Zenobia")
+        files = [server.data_dir, *server.data_dir.iterdir()]
+        assert {path.stat().st_mode & 0o077 for path in files} == {0}
+    log = server.log.read_text()
+    assert "facespace admin-key" in log
+    assert server.key not in log
+    assert "Zenobia" not in log
+
+
+def test_limits_are_settings(tmp_path, orl):
+    with Server(tmp_path, max_image_bytes=20_000, max_training_bytes=15_000_000) as server:
+        gallery = Gallery(server)
+        too_large = gallery.send("/enroll", noise(0, (200, 200)), label="Ada")
+        assert_problem(too_large, 413, "image_too_large", "20,000")
+
+        gallery.enrol_all({label: orl[label][:5] for label in ("s5", "s6", "s10", "s11")})
+        refused = gallery.call("POST", "/train")
+        assert_problem(refused, 422, "training_too_large")
+        gallery.train(crop=json.loads(re.search(r"\[.*\]", refused.json()["detail"])[0]))
+
+        # A gallery that has outgrown the budget still gets its refit after a deletion.
+        gallery.enrol_all(orl)
+        gallery.call("DELETE", f"/people/{person_id(gallery, 's5')}")
+        cleaned(gallery)
+        assert gallery.identify(orl["s40"][0])["label"] == "s40"
+
+
+@pytest.mark.parametrize(
+    ("setting", "phrase"),
+    [
+        ({"api_key": " "}, "FACESPACE_API_KEY"),
+        ({"max_image_bytes": "lots"}, "FACESPACE_MAX_IMAGE_BYTES"),
+        ({"database_url": "mysql://ada:secret@db/faces"}, "SQLite file"),
+    ],
+)
+def test_a_bad_setting_stops_the_start_with_one_line(tmp_path, setting, phrase):
+    result = Server(tmp_path, **setting).run("serve")
+    [line] = result.stderr.splitlines()
+    assert result.returncode == 1
+    assert phrase in line
+    assert "secret" not in line
+
+
+def test_a_database_from_a_newer_release_is_refused(tmp_path):
+    path = tmp_path / "elsewhere.db"
+    with Server(tmp_path, database_url=f"sqlite:///{path}") as server:
+        pass
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE alembic_version SET version_num = '9999'")
+    before = path.read_bytes()
+    result = server.run("serve")
+    assert (result.returncode, path.read_bytes()) == (1, before)
+    assert "newer Facespace" in result.stderr

@@ -1,0 +1,60 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from benchmarks import datasets
+from benchmarks.server import Server
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+pytest.register_assert_rewrite("tests.helpers")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except datasets.MissingDataError as error:
+        pytest.skip(str(error))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("FACESPACE_TEST_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"No test may be skipped here. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def orl():
+    return datasets.bundled_orl()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+    assert "Traceback" not in running.log.read_text()
+
+
+@pytest.fixture
+def gallery(server):
+    created = server.new_gallery()
+    yield created
+    created.call("DELETE")
+
+
+@pytest.fixture
+def enrolled(gallery, orl):
+    """s5, s6, s10 and s11, with their first five photos."""
+    gallery.enrol_all({label: orl[label][:5] for label in ("s5", "s6", "s10", "s11")})
+    return gallery
+
+
+@pytest.fixture
+def trained(enrolled):
+    enrolled.train()
+    return enrolled

@@ -1,0 +1,61 @@
+import time
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.datasets import Photo, encode
+
+ORL_EYES = (27.0, 52.0, 63.0, 52.0)  # about where most ORL faces have them
+
+
+def clicked(photo):
+    return Photo(photo.data, ORL_EYES)
+
+
+def noise(seed, size=(50, 60)):
+    pixels = np.random.default_rng(seed).integers(0, 256, size[::-1], np.uint8)
+    return Photo(encode(Image.fromarray(pixels)))
+
+
+def assert_problem(response, status, code, *phrases):
+    problem = response.json()
+    assert (response.status_code, problem["status"], problem["code"]) == (status, status, code)
+    assert response.headers["content-type"] == "application/problem+json"
+    for phrase in phrases:
+        assert phrase in problem["detail"]
+
+
+def contents(gallery):
+    """All that the API shows of a gallery."""
+    return [gallery.get(path) for path in ("", "/people", "/faces", "/models")]
+
+
+def person_id(gallery, label):
+    return gallery.get("/people", label=label)["items"][0]["id"]
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result
+
+
+def cleaned(gallery):
+    eventually(lambda: gallery.get()["cleanup"] == "idle")
+
+
+def start_slow_training(gallery):
+    """Begin a training that lasts for seconds, and return the model's path."""
+    options = {"method": "pca", "crop": [200, 240], "shifts": True, "wait": 0}
+    response = gallery.call("POST", "/train", json=options)
+    assert (response.status_code, response.json()["status"]) == (202, "training")
+    return response.headers["location"].removeprefix(gallery.path)
+
+
+def clusters(people=4, photos=5, features=30, seed=0):
+    rng = np.random.default_rng(seed)
+    labels = np.repeat(np.arange(people), photos)
+    centres = 4 * rng.normal(size=(people, features))
+    return centres[labels] + rng.normal(size=(len(labels), features)), labels
