@@ -115,7 +115,9 @@ async def _await_model(context: Context, name: str, model_id: str, wait: float) 
             report = await to_thread.run_sync(models.get, context, name, model_id)
         except NotFoundError:
             raise ConflictError(
-                "training_cancelled", "The model was deleted while it trained. Train again."
+                "model_gone",
+                "The model was deleted meanwhile, or cleaned away because one of its faces was. "
+                "See /models for what is active now.",
             ) from None
         waited = anyio.current_time() - start
         if report.model.status != "training" or waited >= wait:
