@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass, field
 
 from benchmarks import datasets
-from benchmarks.protocol import Rates, draw, mean_rates
+from benchmarks.protocol import MAX_PROBES, Rates, draw, mean_rates
 from benchmarks.server import Server, temporary_server
 
 METHODS = ["pca", "lda_gsvd", "rlda"]
@@ -22,12 +22,14 @@ class Case:
     first_right: dict[str, float] = field(default_factory=dict)
     known_named: dict[str, float] = field(default_factory=dict)
 
-    def measure(self, server: Server, seeds: range) -> dict[str, Rates]:
+    def measure(
+        self, server: Server, seeds: range, max_probes: int = MAX_PROBES
+    ) -> dict[str, Rates]:
         name = self.data.removesuffix("-rest")
         data = datasets.clicked(name) if name == "yale" else datasets.cropped(name)
         if name != self.data:  # the people who had no part in choosing the rule's constants
             data = {label: data[label] for label in sorted(data)[1::2]}
-        splits = [draw(data, self.people, self.photos, seed) for seed in seeds]
+        splits = [draw(data, self.people, self.photos, seed, max_probes) for seed in seeds]
         return mean_rates(server, splits, METHODS)
 
     def met(self, method: str, rates: Rates) -> bool:

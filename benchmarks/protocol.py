@@ -8,6 +8,8 @@ from typing import NamedTuple
 from benchmarks.datasets import People, Photo
 from benchmarks.server import Gallery, Server
 
+MAX_PROBES = 400  # of each kind, in one draw
+
 
 class Rates(NamedTuple):
     first_right: float
@@ -23,7 +25,7 @@ class Draw:
     strangers: list[tuple[str, Photo]]
 
 
-def draw(data: People, people: int, photos: int, seed: int, max_probes: int = 400) -> Draw:
+def draw(data: People, people: int, photos: int, seed: int, max_probes: int = MAX_PROBES) -> Draw:
     """Enrol some photos of some people. Their other photos and everyone else are the probes."""
     rng = random.Random(seed)
     chosen = rng.sample(sorted(data), people)

@@ -1,4 +1,8 @@
-"""A few of the accuracy benchmark's draws, and turned photos with published eye positions."""
+"""Part of the accuracy benchmark, and turned photos with published eye positions.
+
+The share of strangers named varies by 1.5 points or more between draws, so a bound of 2% on its
+mean takes tens of draws to test.
+"""
 
 import pytest
 
@@ -12,14 +16,14 @@ IN_CI = [case for case in CASES if (case.data, case.people, case.photos) in SHAP
 
 def test_the_bundled_faces_are_recognised_and_their_strangers_refused(server, orl):
     targets = Case("orl", 10, 5, dict.fromkeys(METHODS, 0.9), {"rlda": 0.65})
-    splits = [draw(orl, 10, 5, seed) for seed in range(5)]
+    splits = [draw(orl, 10, 5, seed) for seed in range(50)]
     for method, rates in mean_rates(server, splits, METHODS).items():
         assert targets.met(method, rates), (method, rates)
 
 
 @pytest.mark.parametrize("case", IN_CI, ids=lambda case: f"{case.data}-{case.people}")
 def test_the_benchmarks_first_draws_meet_its_targets(server, case):
-    for method, rates in case.measure(server, range(8)).items():
+    for method, rates in case.measure(server, range(20), max_probes=120).items():
         assert case.met(method, rates), (method, rates)
 
 
