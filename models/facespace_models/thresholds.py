@@ -14,7 +14,7 @@ import numpy as np
 from facespace_models.arrays import Floats
 
 # A cautious belief about strangers, for galleries too small to supply their own. These put the
-# threshold for 1% at 0.45, under the value of every set of faces it was developed on.
+# threshold for 1% at 0.45, about the lowest that any development set of faces called for.
 _PRIOR_MEAN, _PRIOR_DEVIATION = -0.42, 0.12
 # Three people may happen to lie equally far apart; strangers will not.
 _MIN_DEVIATION = 0.06

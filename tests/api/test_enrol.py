@@ -93,13 +93,13 @@ def test_the_stored_crop_is_bounded_and_carries_no_metadata(gallery, photo, size
 
 
 @pytest.mark.parametrize("orientation", STORED_AS)
-@pytest.mark.parametrize("file_format", ["JPEG", "PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("file_format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF"])
 def test_clicks_refer_to_the_photo_as_a_viewer_shows_it(gallery, photo, orientation, file_format):
     upright = photo.open().resize((92 * 9 + 1, 112 * 9 + 3))
     eyes = (243, 468, 567, 950)  # the second would be outside if the sides were swapped
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = orientation
-    tagged = encode(upright.transpose(STORED_AS[orientation]), file_format, exif=exif)
+    tagged = encode(upright.transpose(STORED_AS[orientation]), file_format, exif=exif.tobytes())
     crops = [stored_crop(gallery, Photo(data, eyes)) for data in (tagged, encode(upright))]
     assert difference(*crops) < 2
 

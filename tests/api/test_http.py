@@ -152,7 +152,7 @@ def test_the_methods_are_listed_with_their_options(server):
     assert listed["rlda"]["options"]["shrinkage"]["maximum"] == 1
 
 
-def test_the_interactive_docs_enrol_a_face_without_the_internet(server, gallery, orl):
+def test_the_interactive_docs_enrol_and_identify_without_the_internet(server, trained, orl):
     chromium = shutil.which("chromium") or shutil.which("google-chrome")
     if chromium is None:
         pytest.skip("neither chromium nor google-chrome is on PATH")
@@ -165,13 +165,18 @@ def test_the_interactive_docs_enrol_a_face_without_the_internet(server, gallery,
         page.locator(".modal-ux input").fill(server.key)
         page.locator(".modal-ux .authorize").click()
         page.locator(".modal-ux .btn-done").click()
-        page.get_by_text("Enrol a face").click()
-        page.get_by_role("button", name="Try it out").click()
-        page.get_by_placeholder("gallery").fill(gallery.get()["name"])
-        file = {"name": "face.pgm", "mimeType": "image/x-pgm", "buffer": orl["s5"][0].data}
-        page.locator("input[type=file]").set_input_files(file)
-        page.get_by_placeholder("eyes").fill("27,52,63,52")
-        page.get_by_placeholder("label").fill("Ada")
-        page.get_by_role("button", name="Execute").click()
-        expect(page.locator(".live-responses-table")).to_contain_text('"person_created": true')
+        file = {"name": "face.pgm", "mimeType": "image/x-pgm", "buffer": orl["s12"][0].data}
+        for call, fields, reply in (
+            ("enroll", {"label": "Ada"}, '"person_created": true'),
+            ("identify", {}, '"impostor": false'),
+        ):
+            form = page.locator(f"#operations-Recognition-{call}")
+            form.locator(".opblock-summary-control").click()
+            form.get_by_role("button", name="Try it out").click()
+            form.locator("input[type=file]").set_input_files(file)
+            form.locator("[data-property-name=cropped] select").select_option("true")
+            for name, value in {"gallery": trained.get()["name"], **fields}.items():
+                form.get_by_placeholder(name).fill(value)
+            form.get_by_role("button", name="Execute").click()
+            expect(form.locator(".live-responses-table")).to_contain_text(reply)
     assert all(url.startswith((server.url, "data:")) for url in requested)

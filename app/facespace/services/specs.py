@@ -9,7 +9,7 @@ from facespace.vision.pixels import PixelExtractor
 from facespace_models import METHODS, Calibration, Evaluation, Method, Recipe, Rlda
 
 DEFAULT_FALSE_ACCEPT_RATE = 0.01
-SHIFTS_UP_TO_FACES = 300  # shifts make a fit about twenty times dearer, and help few photos most
+SHIFTS_UP_TO_FACES = 300  # five times the samples means up to 25 times a fit's arithmetic
 
 Features = Literal["pixels", "embedding"]
 
