@@ -14,7 +14,7 @@ from facespace.services.views import View
 from facespace.storage.database import Transaction
 from facespace.vision.locate import LocatedFace
 from facespace.vision.pixels import Pixels
-from facespace_models import Index
+from facespace_models.knn import distances
 
 Reason = Literal["too_far", "low_quality", "empty_gallery"]
 
@@ -73,9 +73,8 @@ def verify(
         if isinstance(other, Who):
             distance = view.index.distance(probe, _claimed(tx, view, other))
         else:
-            pair = Index[str]()
-            pair.put("other", view.encoder.enrolled(_pixels(other, view.spec)[None]))
-            distance = pair.distance(probe, "other")
+            second = view.encoder.enrolled(_pixels(other, view.spec)[None])
+            distance = float(distances(probe, [second], view.spec.k)[0])
         threshold = view.threshold(asked)
     distance = _shown(distance)
     return Verification(distance <= threshold, distance, threshold, view.model_id, view.spec)

@@ -61,8 +61,8 @@ def get(tx: Transaction, gallery_id: str, model_id: str) -> Model:
     return Model(*row)
 
 
-def with_status(tx: Transaction, gallery_id: str, *statuses: Status) -> list[Model]:
-    query = _MODELS.where(models.c.gallery_id == gallery_id, models.c.status.in_(statuses))
+def with_status(tx: Transaction, gallery_id: str, status: Status) -> list[Model]:
+    query = _MODELS.where(models.c.gallery_id == gallery_id, models.c.status == status)
     return [Model(*row) for row in tx.execute(query)]
 
 

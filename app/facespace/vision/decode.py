@@ -33,11 +33,11 @@ class Photo:
             )
         with _readable():
             # Pillow reports a TIFF's size with its orientation already applied.
-            self._turned = (
+            turned = (
                 self._image.format != "TIFF"
                 and self._image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
             )
-        self.size: tuple[int, int] = (height, width) if self._turned else (width, height)
+        self.size: tuple[int, int] = (height, width) if turned else (width, height)
 
     def decode(self, scale: float) -> tuple[Image.Image, float]:
         """Return the upright L or RGB image, and its scale against the full size.
