@@ -128,6 +128,12 @@ def test_metadata_adds_up_key_by_key(gallery, orl):
     assert gallery.get("/people")["items"][0]["metadata"] == {"team": "a", "desk": [2]}
 
 
+def test_metadata_can_change_from_one_to_true(gallery, photo):
+    for value in (1, True):
+        gallery.enrol("Ada", photo, metadata=json.dumps({"staff": value}))
+        assert repr(gallery.get("/people")["items"][0]["metadata"]["staff"]) == repr(value)
+
+
 @pytest.mark.parametrize(
     ("fields", "status", "code", "phrase"),
     [

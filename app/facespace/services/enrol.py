@@ -1,5 +1,6 @@
 """Add a face to a gallery."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,12 +42,13 @@ def enrol(
         person = who.find(tx, gallery.id)
         known = person.metadata if person else {}
         merged = checked_metadata({**known, **metadata}, context.settings) if metadata else known
+        metadata_changed = json.dumps(merged) != json.dumps(known)  # to Python, 1 equals true
         if person is None:
             label = checked_label(who.label or "", context.settings)
             person_id = people.add(tx, gallery.id, label, merged)
         else:
             person_id = person.id
-            if merged != known:
+            if metadata_changed:
                 people.update(tx, person_id, person.label, merged)
 
         active = _active_spec(tx, gallery)
@@ -57,7 +59,7 @@ def enrol(
             faces.cache_features(
                 tx, extractor.key, {face_id: features.from_crop(stored, extractor)}
             )
-        if repeat is None or merged != known:
+        if repeat is None or metadata_changed:
             galleries.log(tx, gallery.id, "enrol", [person_id])
         face = faces.get(tx, gallery.id, face_id)
 
