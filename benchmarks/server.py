@@ -18,16 +18,20 @@ from benchmarks.datasets import Photo
 
 
 class Server:
-    """Runs `facespace serve` in a folder of its own. Settings are given without their prefix."""
+    """Runs `facespace serve` in a folder of its own. Settings are given without their prefix.
+
+    It has no weights and fetches none, unless `weights_dir` is given.
+    """
 
     def __init__(self, folder: Path, workers: int = 1, **settings: object) -> None:
         self.folder = folder
         self.data_dir = folder / "data"
         self.log = folder / "server.log"
         self._workers = workers
-        self._env = {k: v for k, v in os.environ.items() if not k.startswith("FACESPACE_")}
-        for name, value in {"data_dir": self.data_dir, **settings}.items():
-            self._env[f"FACESPACE_{name.upper()}"] = str(value)
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith("FACESPACE_")}
+        defaults = {"data_dir": self.data_dir, "weights_dir": folder / "weights"}
+        for name, value in {**defaults, **settings}.items():
+            self.env[f"FACESPACE_{name.upper()}"] = str(value)
         # Pointing this at another environment's command tests that installation.
         installed = os.environ.get("FACESPACE_TEST_COMMAND")
         self._command = [installed] if installed else [sys.executable, "-m", "facespace"]
@@ -35,7 +39,7 @@ class Server:
     def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             [*self._command, *arguments],
-            env=self._env,
+            env=self.env,
             cwd=self.folder,
             capture_output=True,
             text=True,
@@ -48,7 +52,7 @@ class Server:
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 [*self._command, "serve", f"--port={port}", f"--workers={self._workers}"],
-                env=self._env,
+                env=self.env,
                 cwd=self.folder,
                 stdout=log,
                 stderr=log,

@@ -59,3 +59,10 @@ def clusters(people=4, photos=5, features=30, seed=0):
     labels = np.repeat(np.arange(people), photos)
     centres = 4 * rng.normal(size=(people, features))
     return centres[labels] + rng.normal(size=(len(labels), features)), labels
+
+
+def pattern(person, photo):
+    """A synthetic face: one person's smooth pattern with a little of the photo's own noise."""
+    own = np.random.default_rng(person).integers(40, 216, (6, 5)).repeat(4, 0).repeat(4, 1)
+    grain = np.random.default_rng([person, photo]).integers(-20, 21, own.shape)
+    return Photo(encode(Image.fromarray((own + grain).astype(np.uint8))))

@@ -2,12 +2,16 @@
 
 
 class FacespaceError(Exception):
-    """`code` is stable for programs; `detail` tells a person what to change."""
+    """`code` is stable for programs; `detail` tells a person what to change.
 
-    def __init__(self, code: str, detail: str) -> None:
+    `facts` are further members of the reply, for programs to act on.
+    """
+
+    def __init__(self, code: str, detail: str, **facts: object) -> None:
         super().__init__(detail)
         self.code = code
         self.detail = detail
+        self.facts = facts
 
 
 class InvalidError(FacespaceError):
@@ -28,10 +32,3 @@ class TooLargeError(FacespaceError):
 
 class UnavailableError(FacespaceError):
     """The service cannot do its part at the moment."""
-
-
-def weights_unavailable(need: str, ways_forward: str) -> ConflictError:
-    return ConflictError(
-        "weights_unavailable",
-        f"{need} needs neural network weights, which this server does not have. {ways_forward}",
-    )

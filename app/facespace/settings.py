@@ -15,18 +15,20 @@ class Settings(BaseSettings):
     data_dir: Path = Field(default_factory=lambda: user_data_path("facespace", appauthor=False))
     database_url: str | None = None
     api_key: SecretStr | None = None
+    weights_dir: Path | None = None
 
     max_image_bytes: PositiveInt = 50_000_000
     max_image_pixels: PositiveInt = 120_000_000
+    max_image_faces: PositiveInt = 500
     max_label_length: PositiveInt = 200
     max_metadata_bytes: PositiveInt = 16_384
     max_training_bytes: PositiveInt = 2_000_000_000
     job_lease_seconds: float = Field(default=15, ge=2)
 
-    @field_validator("data_dir")
+    @field_validator("data_dir", "weights_dir")
     @classmethod
-    def _absolute(cls, path: Path) -> Path:
-        return path.expanduser().absolute()
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().absolute()
 
     @field_validator("api_key")
     @classmethod

@@ -2,10 +2,11 @@
 
 from facespace_models.errors import FitError
 from facespace_models.evaluation import Evaluation
-from facespace_models.knn import Candidate, Index
+from facespace_models.knn import Candidate, Index, Vote
 from facespace_models.projections import METHODS, LdaGsvd, Method, Pca, Projection, Rlda
 from facespace_models.recipe import Recipe
-from facespace_models.signatures import Encoder
+from facespace_models.signatures import Encoder, Unchanged
+from facespace_models.strangers import Strangers
 from facespace_models.thresholds import Calibration
 from facespace_models.training import Trained, train
 
@@ -23,6 +24,9 @@ __all__ = [
     "Projection",
     "Recipe",
     "Rlda",
+    "Strangers",
     "Trained",
+    "Unchanged",
+    "Vote",
     "train",
 ]

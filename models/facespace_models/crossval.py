@@ -10,9 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facespace_models.arrays import Floats, Integers, Numbers
-from facespace_models.errors import FitError
-from facespace_models.knn import Index
-from facespace_models.recipe import Recipe
+from facespace_models.knn import Index, Vote
 from facespace_models.signatures import Encoder
 
 PEOPLE_FOLDS, PHOTO_FOLDS = 10, 5
@@ -31,9 +29,10 @@ class Trials:
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """Trials on crops (faces, height, width) whose `people` run from 0 without gaps."""
+    """Trials on crops, or on their embeddings, whose `people` run from 0 without gaps."""
 
-    recipe: Recipe
+    refit: Callable[[Numbers, Integers], Encoder]
+    vote: Vote
     crops: Numbers
     people: Integers
     after_refit: Callable[[], None]
@@ -70,16 +69,12 @@ class CrossValidation:
 
     def _probe(self, kept: NDArray[np.bool_], probes: Integers) -> Iterator[tuple[int, int, float]]:
         crops, people = self.crops[kept], self.people[kept]
-        try:
-            encoder = Encoder(self.recipe.fit(crops, people))
-        except FitError:
-            # Too little is left to fit, such as one person. Without a projection strangers
-            # seem closer than they are, which errs on the safe side.
-            encoder = Encoder(None)
+        encoder = self.refit(crops, people)
         signatures = encoder.enrolled(crops)
-        index = Index[int](self.recipe.k)
-        for person in np.unique(people):
-            index.put(int(person), signatures[people == person])
+        index = Index[int](self.vote)
+        order = np.argsort(people, kind="stable")
+        for own in np.split(order, np.flatnonzero(np.diff(people[order])) + 1):
+            index.put(int(people[own[0]]), signatures[own])
         for face in probes:
             best = index.search(encoder.probe(self.crops[face]), limit=1)[0]
             yield int(self.people[face]), best.person, best.distance

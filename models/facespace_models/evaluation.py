@@ -38,22 +38,26 @@ def evaluate(
     for group in np.unique(groups):
         judged = groups == group
         others = Calibration.from_strangers(
-            strangers.distance[~judged], calibration.people, calibration.faces
+            strangers.distance[~judged], calibration.people, calibration.faces, calibration.features
         )
         named[judged] = strangers.distance[judged] <= threshold(others)
 
     right = known.nearest == known.truth
-    accepted = right & (known.distance <= threshold(calibration))
     note = _shortfall(calibration.people, len(right), len(named), rate)
     return Evaluation(
         rank1=float(right.mean()) if len(right) else None,
-        identification_rate=float(accepted.mean()) if len(right) else None,
+        identification_rate=identification_rate(known, threshold(calibration)),
         false_accept_rate=float(named.mean()) if len(named) else None,
         known_probes=len(right),
         stranger_probes=len(named),
         too_small=note is not None,
         note=note,
     )
+
+
+def identification_rate(known: Trials, threshold: float) -> float | None:
+    named_rightly = (known.nearest == known.truth) & (known.distance <= threshold)
+    return float(named_rightly.mean()) if len(named_rightly) else None
 
 
 def _shortfall(people: int, known: int, strangers: int, rate: float) -> str | None:

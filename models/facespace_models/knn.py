@@ -3,7 +3,7 @@
 Identify, verify, calibration and evaluation all go through this module.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -30,20 +30,43 @@ class Candidate(Generic[Key]):
     weight: float
 
 
-def distances(probe: Floats, people: Sequence[Floats], k: int) -> Floats:
-    """The distance from a probe (views, length) to each person's signatures (faces, length).
+@dataclass(frozen=True)
+class Vote:
+    """How a person's `k` nearest faces, or all of them, give the probe's distance to that person.
 
-    It is the weighted mean over that person's k nearest faces. A mean is never below the
-    nearest face's distance, so many photos cannot outvote one closer photo by their number.
+    The faces are weighted by nearness, and their distances are averaged. A mean is never below
+    the nearest face's distance, so many photos cannot outvote one closer photo by their number.
+
+    With `blend` the faces themselves are averaged instead, which cancels what is accidental in
+    each embedding. Photos that agree with the probe then count for more than one, but mere number
+    still does not: the blend is a unit vector like any face.
     """
-    sizes = np.array([len(faces) for faces in people])
-    owner = np.repeat(np.arange(len(people)), sizes)
-    similarity = np.concatenate([faces @ probe.T for faces in people]).max(axis=1)
-    squared = np.maximum(2 - 2 * similarity.astype(np.float64) - _ROUNDING, 0)
-    ordered = np.sqrt(squared[np.lexsort((squared, owner))])
-    voting = np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner] < k
-    weights = _vote(ordered) * voting
-    return np.bincount(owner, weights * ordered) / np.bincount(owner, weights)
+
+    k: int | None = DEFAULT_K
+    blend: bool = False
+
+    def distances(self, probe: Floats, people: Sequence[Floats]) -> Floats:
+        """From a probe (views, length) to each person's signatures (faces, length)."""
+        sizes = np.array([len(faces) for faces in people])
+        owner = np.repeat(np.arange(len(people)), sizes)
+        starts = np.cumsum(sizes) - sizes
+        each = _distance(np.concatenate([faces @ probe.T for faces in people]))
+        weights = _vote(each)
+        if self.k is not None:
+            rank = np.arange(len(owner)) - starts[owner]
+            weights[np.lexsort((each, owner))[rank >= self.k]] = 0
+        weights /= np.bincount(owner, weights)[owner]
+        if not self.blend:
+            return np.add.reduceat(weights * each, starts)
+        blends = np.add.reduceat(weights[:, None] * np.concatenate(people), starts)
+        return _distance(unit_rows(blends) @ probe.T)
+
+
+def _distance(cosines: Floats) -> Floats:
+    """From (signatures, views) to the distance of each signature's nearest view."""
+    squared = 2 - 2 * cosines.max(axis=1).astype(np.float64) - _ROUNDING
+    distances: Floats = np.sqrt(np.maximum(squared, 0))
+    return distances
 
 
 def _vote(distance: Floats) -> Floats:
@@ -53,8 +76,8 @@ def _vote(distance: Floats) -> Floats:
 class Index(Generic[Key]):
     """The enrolled people's signatures. A change costs only the size of the person changed."""
 
-    def __init__(self, k: int = DEFAULT_K) -> None:
-        self._k = k
+    def __init__(self, vote: Vote | None = None) -> None:
+        self.vote = vote or Vote()
         self._rows: dict[Key, int] = {}
         self._people: list[Key] = []
         self._signatures: list[Floats] = []
@@ -66,6 +89,12 @@ class Index(Generic[Key]):
 
     def __contains__(self, person: Key) -> bool:
         return person in self._rows
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._people)
+
+    def __getitem__(self, person: Key) -> Floats:
+        return self._signatures[self._rows[person]]
 
     def put(self, person: Key, signatures: Floats) -> None:
         """Add a person with signatures (faces, length), or replace what they had."""
@@ -94,9 +123,6 @@ class Index(Generic[Key]):
         self._means[last] = 0
         del self._rows[person], self._people[last], self._signatures[last]
 
-    def distance(self, probe: Floats, person: Key) -> float:
-        return float(distances(probe, [self._signatures[self._rows[person]]], self._k)[0])
-
     def search(self, probe: Floats, limit: int = 5) -> list[Candidate[Key]]:
         """The people nearest to a probe (views, length), best first."""
         rows = np.arange(len(self))
@@ -105,7 +131,7 @@ class Index(Generic[Key]):
         if len(rows) > SHORTLIST:
             likeness = self._means[: len(self)] @ probe.mean(axis=0)
             rows = np.argpartition(-likeness, SHORTLIST)[:SHORTLIST]
-        found = distances(probe, [self._signatures[row] for row in rows], self._k)
+        found = self.vote.distances(probe, [self._signatures[row] for row in rows])
         votes = _vote(found)
         shares = votes / votes.sum()
         # Ties go by key rather than by row, which depends on the order of past changes.

@@ -7,19 +7,30 @@ extends to rates too small to count, and scales exactly with the size of the gal
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from facespace_models.arrays import Floats
+from facespace_models.signatures import Features
 
-# A cautious belief about strangers, for galleries too small to supply their own. These put the
-# threshold for 1% at 0.45, about the lowest that any development set of faces called for.
-_PRIOR_MEAN, _PRIOR_DEVIATION = -0.42, 0.12
-# Three people may happen to lie equally far apart; strangers will not.
-_MIN_DEVIATION = 0.06
-# Different people never come this close: it is one photo under two labels.
-_SAME_PHOTO = 0.2
+
+class _Belief(NamedTuple):
+    """A cautious belief about strangers, for galleries too small to supply their own."""
+
+    mean: float
+    deviation: float
+    min_deviation: float  # three people may happen to lie equally far apart; strangers will not
+    same_person: float  # different people never come this close: it is one under two labels
+
+
+_BELIEFS: dict[Features, _Belief] = {
+    # The threshold for 1% is 0.45, about the lowest that any development set of faces called for.
+    "pixels": _Belief(-0.42, 0.12, 0.06, 0.2),
+    # The embedding alone must then hold the rate, as if the projection told nobody apart.
+    "embedding": _Belief(-0.03, 0.055, 0.03, 0.8),
+}
+_MOST_OF_THE_TAIL = 0.1  # beyond it, a stranger is often near several people at once
 
 
 @dataclass(frozen=True)
@@ -31,14 +42,18 @@ class Calibration:
     probes: int
     people: int
     faces: int
+    features: Features = "pixels"
 
     @classmethod
-    def from_strangers(cls, distances: Floats, people: int, faces: int) -> Self:
-        logs = np.log(distances[distances > _SAME_PHOTO])
+    def from_strangers(
+        cls, distances: Floats, people: int, faces: int, features: Features = "pixels"
+    ) -> Self:
+        belief = _BELIEFS[features]
+        logs = np.log(distances[distances > belief.same_person])
         if len(logs) < 2:
-            return cls(_PRIOR_MEAN, _PRIOR_DEVIATION, 0, people, faces)
-        deviation = max(float(logs.std(ddof=1)), _MIN_DEVIATION)
-        return cls(float(logs.mean()), deviation, len(logs), people, faces)
+            return cls(belief.mean, belief.deviation, 0, people, faces, features)
+        deviation = max(float(logs.std(ddof=1)), belief.min_deviation)
+        return cls(float(logs.mean()), deviation, len(logs), people, faces, features)
 
     def threshold(self, false_accept_rate: float, people: int = 0, faces: int = 0) -> float:
         """The distance within which at most that share of strangers falls.
@@ -52,9 +67,15 @@ class Calibration:
         # The rate is an upper bound, so step back by the standard error of this quantile.
         error = math.sqrt((1 + deviations**2 / 2) / self.probes) if self.probes else 0
         own = self.mean + (deviations - error) * self.deviation
-        prior = _PRIOR_MEAN + deviations * _PRIOR_DEVIATION
+        belief = _BELIEFS[self.features]
+        prior = belief.mean + deviations * belief.deviation
         # The gallery's evidence may always tighten the prior. How far it may loosen it grows
         # with the people: not at all for two, 80% of the way for three, 97% for ten.
         beyond_two = max(self.people - 2, 0)
         trust = beyond_two / (beyond_two + 0.25)
         return math.exp(trust * own + (1 - trust) * min(own, prior))
+
+    def one_to_one(self, false_accept_rate: float) -> float:
+        """The threshold for a claim to be one person, who may use up the whole rate."""
+        nearest = min(false_accept_rate * self.people, _MOST_OF_THE_TAIL)
+        return self.threshold(max(nearest, false_accept_rate))

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facespace_models import METHODS, Calibration, Index, LdaGsvd, Recipe, train
+from facespace_models import METHODS, Calibration, Index, LdaGsvd, Recipe, Vote, train
 from facespace_models.arrays import unit_rows
 
 PROBE = np.array([[1, 0]], np.float32)
@@ -20,7 +20,7 @@ def faces_at(*distances):
 
 
 def index_of(k=3, **people):
-    index = Index(k)
+    index = Index(Vote(k))
     for person, signatures in people.items():
         index.put(person, signatures)
     return index

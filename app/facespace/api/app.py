@@ -13,22 +13,31 @@ from threadpoolctl import threadpool_limits
 from facespace import __version__
 from facespace.api import problems
 from facespace.api.dependencies import admit
-from facespace.api.routes import faces, galleries, health, models, people, recognition, training
+from facespace.api.routes import (
+    detection,
+    faces,
+    galleries,
+    health,
+    models,
+    people,
+    recognition,
+    training,
+)
 from facespace.services.context import Context
 from facespace.services.keys import admin_key
 from facespace.services.runner import JobRunner
 from facespace.settings import Settings
 
 _DESCRIPTION = """
-Enrol faces, train a model, and ask who is in a photo or whether it is a stranger.
+Enrol faces, and ask who is in a photo or whether it is a stranger.
 
-Press **Authorize** and paste the key that `facespace admin-key` prints. Then call `enroll` for a
-few photos of a few people, `train` once, and `identify`.
+Press **Authorize** and paste the key that `facespace admin-key` prints. Then call `enroll` with a
+photo and a label, and `identify` with another photo.
 
 Coordinates are pixels of the full-size image as a viewer shows it, with EXIF orientation applied.
 """
 _TAGS = {
-    "Recognition": "Enrol, identify and verify.",
+    "Recognition": "Enrol, identify, verify and detect.",
     "Models": "Train, compare and activate models.",
     "People": "List, rename, merge and delete people.",
     "Faces": "See, move and delete enrolled faces.",
@@ -58,7 +67,7 @@ def create_app() -> FastAPI:
     v1 = APIRouter(
         prefix="/v1", dependencies=[Depends(admit)], responses=problems.documented(401, 422, 503)
     )
-    for module in (recognition, training, models, people, faces, galleries):
+    for module in (recognition, detection, training, models, people, faces, galleries):
         v1.include_router(module.router)
     app.include_router(v1)
     app.include_router(health.router)

@@ -117,7 +117,7 @@ def upload_body(model: type[Body], **examples: object) -> dict[str, Any]:
             shape["format"] = "binary"
         elif name.endswith("cropped"):
             continue
-        elif name in ("false_accept_rate", "threshold", "select"):
+        elif name in ("false_accept_rate", "threshold", "select", "min_face_size"):
             shape = field["anyOf"][0]
         # The empty example keeps the interactive docs from filling the field with a placeholder.
         form["properties"][name] = {**shape, "description": field["description"], "example": ""}

@@ -75,6 +75,7 @@ Image = Annotated[
 ]
 EyePoints = Annotated[tuple[tuple[float, float], tuple[float, float]], BeforeValidator(_eyes)]
 Metadata = Annotated[dict[str, Any], BeforeValidator(_metadata)]
+FaceSize = Annotated[int, Field(ge=1, le=100_000)]
 Rate = Annotated[float, Field(ge=1e-9, lt=1)]
 
 

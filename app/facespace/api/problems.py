@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -45,7 +45,12 @@ _EXAMPLES = {
 
 
 class Problem(BaseModel):
-    """An error. Programs should test `code`; the wording of `detail` may change."""
+    """An error. Programs should test `code`; the wording of `detail` may change.
+
+    Some errors carry further members, such as the `boxes` of `several_faces`.
+    """
+
+    model_config = ConfigDict(extra="allow")
 
     type: str = Field(description="Always `about:blank`: `code` tells errors apart.")
     title: str = Field(description="The phrase of the HTTP status.")
@@ -54,13 +59,18 @@ class Problem(BaseModel):
     detail: str = Field(description="What went wrong, and what to change.")
 
 
-def _problem(status: int, code: str, detail: str) -> Problem:
+def _problem(status: int, code: str, detail: str, **facts: object) -> Problem:
     title = HTTPStatus(status).phrase
-    return Problem(type="about:blank", title=title, status=status, code=code, detail=detail)
+    return Problem(
+        type="about:blank", title=title, status=status, code=code, detail=detail, **facts
+    )
 
 
-def _reply(status: int, code: str, detail: str, headers: Mapping[str, str] | None) -> Response:
-    return Response(_problem(status, code, detail).model_dump_json(), status, headers, MEDIA_TYPE)
+def _reply(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None, /, **facts: object
+) -> Response:
+    problem = _problem(status, code, detail, **facts)
+    return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -99,7 +109,7 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(errors.FacespaceError)
     async def refused(request: Request, error: errors.FacespaceError) -> Response:
         status = _STATUS[type(error)]
-        return _reply(status, error.code, error.detail, _HEADERS.get(status))
+        return _reply(status, error.code, error.detail, _HEADERS.get(status), **error.facts)
 
     @app.exception_handler(RequestValidationError)
     async def invalid_parameter(request: Request, error: RequestValidationError) -> Response:

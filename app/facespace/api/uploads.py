@@ -1,29 +1,50 @@
 """The requests that carry images."""
 
-from typing import Literal, Self, TypeVar
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated, Self, TypeVar
 
+from anyio import to_thread
 from fastapi import Request
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from facespace.api.bodies import BYTES_BESIDE_IMAGES, Body, form_or_json_fields, validated
-from facespace.api.fields import EyePoints, Id, Image, Metadata, StrictnessFields
+from facespace.api.fields import EyePoints, FaceSize, Id, Image, Metadata, StrictnessFields
 from facespace.services.people import Who
-from facespace.services.uploads import Upload
+from facespace.services.uploads import Select, Upload
 from facespace.settings import Settings
 
+EXAMPLE_IMAGE = "/9j/4AAQSkZJRg=="
 
-class ImageFields(Body):
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+class DetectRequest(Body):
     image: Image = Field(description="The photo: a file in a form, base64 in JSON.")
+    select: Annotated[Select, BeforeValidator(_lower)] | None = Field(
+        default=None,
+        description="Take one detected face: the largest, or the one nearest the photo's centre.",
+    )
+    min_face_size: FaceSize | None = Field(
+        default=None,
+        description="The width in pixels of the smallest face to detect. It overrides the "
+        "gallery's setting.",
+    )
+
+    @property
+    def upload(self) -> Upload:
+        return Upload(self.image, select=self.select, min_face_size=self.min_face_size)
+
+
+class ImageFields(DetectRequest):
     eyes: EyePoints | None = Field(
         default=None,
         description="The centres of the eyes, in either order: `x1,y1,x2,y2` in a form, "
         "`[[x1,y1],[x2,y2]]` in JSON.",
     )
     cropped: bool = Field(default=False, description="The image is just the face.")
-    select: Literal["largest", "center"] | None = Field(
-        default=None,
-        description="Which detected face to take. With `eyes` or `cropped` there is only one.",
-    )
 
     @model_validator(mode="after")
     def _located_one_way(self) -> Self:
@@ -33,7 +54,7 @@ class ImageFields(Body):
 
     @property
     def upload(self) -> Upload:
-        return Upload(self.image, self.eyes, self.cropped)
+        return replace(super().upload, eyes=self.eyes, cropped=self.cropped)
 
 
 class PersonFields(Body):
@@ -80,10 +101,13 @@ class VerifyRequest(StrictnessFields, PersonFields, ImageFields):
     def claim(self) -> Who | Upload:
         if self.other is None:
             return self.who
-        return Upload(self.other, self.other_eyes, self.other_cropped)
+        return replace(
+            self.upload, data=self.other, eyes=self.other_eyes, cropped=self.other_cropped
+        )
 
 
-WithImage = TypeVar("WithImage", bound=ImageFields)
+WithImage = TypeVar("WithImage", bound=DetectRequest)
+Result = TypeVar("Result")
 
 
 async def read_upload(request: Request, model: type[WithImage], settings: Settings) -> WithImage:
@@ -91,3 +115,7 @@ async def read_upload(request: Request, model: type[WithImage], settings: Settin
     in_base64 = settings.max_image_bytes * 137 // 100  # four for three, and line breaks
     limit = images * in_base64 + BYTES_BESIDE_IMAGES
     return validated(model, await form_or_json_fields(request, limit))
+
+
+async def on_image_thread(request: Request, work: Callable[[], Result]) -> Result:
+    return await to_thread.run_sync(work, limiter=request.app.state.image_threads)

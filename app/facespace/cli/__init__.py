@@ -9,7 +9,7 @@ import uvicorn
 from pydantic import ValidationError
 
 from facespace.errors import FacespaceError
-from facespace.services import keys
+from facespace.services import keys, weights
 from facespace.settings import Settings
 
 app = typer.Typer(
@@ -43,7 +43,9 @@ def serve(
         typer.echo(f"Admin key:   run `facespace admin-key`, or read {keys.key_file(settings)}")
     else:
         typer.echo("Admin key:   the value of FACESPACE_API_KEY")
+    typer.echo(f"Weights:     {weights.folder(settings)}")
     typer.echo(f"API docs:    http://{f'[{host}]' if ':' in host else host}:{port}/docs")
+    weights.provide_in_background(settings)
     uvicorn.run(
         "facespace.api.app:create_app",
         factory=True,
@@ -61,6 +63,16 @@ def admin_key() -> None:
     """Print the key that the service on this data folder accepts."""
     with _plain_errors():
         typer.echo(keys.admin_key(Settings()))
+
+
+@app.command("weights")
+def provide_weights() -> None:
+    """Fetch the neural networks' weights, or check those that are there."""
+    with _plain_errors():
+        settings = Settings()
+        weights.provide(settings)
+    for file in weights.FILES:
+        typer.echo(f"{weights.folder(settings) / file.name}: OK")
 
 
 @contextmanager

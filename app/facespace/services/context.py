@@ -2,6 +2,7 @@
 
 import threading
 
+from facespace.services.networks import NetworkLoader
 from facespace.services.views import Views
 from facespace.settings import Settings
 from facespace.storage.database import Database
@@ -12,4 +13,5 @@ class Context:
         self.settings = settings
         self.database = Database(settings)
         self.views = Views(self.database)
+        self.networks = NetworkLoader(settings)
         self.job_added = threading.Event()

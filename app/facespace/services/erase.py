@@ -59,7 +59,7 @@ def clean(context: Context, job: Job, progress: Progress) -> None:
     refit = None
     if stale is not None:
         with suppress(FitError):
-            spec = Spec.from_json(stale.spec)
+            spec = Spec.of(stale)
             refit = fit_gallery(context, gallery, spec, progress, at_most=True)
     _replace(context, job, stale, refit)
 

@@ -2,20 +2,26 @@
 
 from collections.abc import Iterable
 
+from facespace.services.specs import Spec
 from facespace.storage import faces
 from facespace.storage.database import Transaction
 from facespace.vision.locate import Crop
 from facespace.vision.pixels import PixelExtractor
 
 
-def from_crop(stored: faces.StoredCrop, extractor: PixelExtractor) -> bytes:
-    eyes = stored.landmarks and stored.landmarks["eyes"]
-    return extractor.extract(Crop.decode(stored.image, eyes)).tobytes()
+def pixels_of(stored: faces.StoredCrop, extractor: PixelExtractor) -> bytes:
+    return extractor.extract(Crop.decode(stored.image, stored.landmarks)).tobytes()
 
 
 def compute_missing(
-    tx: Transaction, rows: Iterable[faces.FeatureRow], extractor: PixelExtractor
+    tx: Transaction, rows: Iterable[faces.FeatureRow], spec: Spec
 ) -> dict[str, bytes]:
-    """Derive what the cache lacks, by face id. A face deleted meanwhile is left out."""
+    """Derive the pixels that the cache lacks, by face id. A face deleted meanwhile is left out.
+
+    Embeddings take too long for this, and are left to `backfill`.
+    """
+    if spec.pixels is None:
+        return {}
+    extractor = spec.pixels.extractor
     crops = ((row.face_id, faces.crop(tx, row.face_id)) for row in rows if row.data is None)
-    return {face_id: from_crop(stored, extractor) for face_id, stored in crops if stored}
+    return {face_id: pixels_of(stored, extractor) for face_id, stored in crops if stored}

@@ -65,6 +65,6 @@ def _report(tx: Transaction, gallery: Gallery) -> GalleryReport:
         gallery,
         people.count(tx, gallery.id),
         faces.count(tx, gallery.id),
-        gallery.active_model_id or models.with_status(tx, gallery.id, "builtin")[0].id,
+        models.active(tx, gallery).id,
         "running" if "running" in cleaning else "queued" if cleaning else "idle",
     )

@@ -1,47 +1,49 @@
 """Say who a face is, or whether it is who it claims to be."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from facespace.errors import ConflictError, InvalidError, NotFoundError, weights_unavailable
+from facespace.errors import ConflictError, NotFoundError, UnavailableError
+from facespace.services import backfill, uploads
 from facespace.services.context import Context
 from facespace.services.people import Who
+from facespace.services.probes import Probe, require_networks
 from facespace.services.specs import Spec, Strictness
-from facespace.services.uploads import Upload, locate
-from facespace.services.views import View
+from facespace.services.uploads import Upload
+from facespace.services.views import NamedCandidate, View, shown
 from facespace.storage.database import Transaction
+from facespace.storage.galleries import Gallery
 from facespace.vision.locate import LocatedFace
-from facespace.vision.pixels import Pixels
-from facespace_models.knn import distances
 
 Reason = Literal["too_far", "low_quality", "empty_gallery"]
 
-
-@dataclass(frozen=True)
-class NamedCandidate:
-    person_id: str
-    label: str
-    distance: float
-    weight: float
+_BACKFILL_SECONDS = 20
 
 
 @dataclass(frozen=True)
-class Identification:
+class Answer:
     """The first candidate is the answer, unless there is a `reason` to give no name."""
 
     face: LocatedFace
     candidates: list[NamedCandidate]
-    threshold: float
     reason: Reason | None
+
+
+@dataclass(frozen=True)
+class Identification:
+    answers: list[Answer]
+    threshold: float
     model_id: str
     spec: Spec
 
 
 @dataclass(frozen=True)
 class Verification:
-    match: bool
+    """It is a match unless there is a `reason`."""
+
+    reason: Reason | None
     distance: float
     threshold: float
     model_id: str
@@ -49,46 +51,76 @@ class Verification:
 
 
 def identify(context: Context, name: str, upload: Upload, asked: Strictness) -> Identification:
-    face = locate(upload, context.settings)
-    with _trained(context, name) as (_, view):
-        candidates = [
-            NamedCandidate(c.person, view.labels[c.person], _shown(c.distance), _shown(c.weight))
-            for c in view.index.search(view.encoder.probe(_pixels(face, view.spec)))
-        ]
+    gallery, spec = _ready(context, name)
+    probes = _probes(context, name, spec, uploads.all_faces(context, upload, gallery))
+    answers = []
+    with context.views.open(name) as (_, view):
         threshold = view.threshold(asked)
-    reason: Reason | None = "empty_gallery"
-    if candidates:
-        reason = None if candidates[0].distance <= threshold else "too_far"
-    return Identification(face, candidates, threshold, reason, view.model_id, view.spec)
+        for probe in probes:
+            candidates = view.search(probe.features(view.spec))
+            distance = candidates[0].distance if candidates else None
+            answers.append(
+                Answer(probe.face, candidates, _reason(view, [probe], distance, threshold))
+            )
+    return Identification(answers, threshold, view.model_id, view.spec)
 
 
 def verify(
     context: Context, name: str, upload: Upload, claim: Who | Upload, asked: Strictness
 ) -> Verification:
     """Compare a face with an enrolled person or with a second image."""
-    face = locate(upload, context.settings)
-    other = locate(claim, context.settings) if isinstance(claim, Upload) else claim
-    with _trained(context, name) as (tx, view):
-        probe = view.encoder.probe(_pixels(face, view.spec))
-        if isinstance(other, Who):
-            distance = view.index.distance(probe, _claimed(tx, view, other))
-        else:
-            second = view.encoder.enrolled(_pixels(other, view.spec)[None])
-            distance = float(distances(probe, [second], view.spec.k)[0])
-        threshold = view.threshold(asked)
-    distance = _shown(distance)
-    return Verification(distance <= threshold, distance, threshold, view.model_id, view.spec)
-
-
-@contextmanager
-def _trained(context: Context, name: str) -> Iterator[tuple[Transaction, View]]:
+    gallery, spec = _ready(context, name)
+    sent = {"image": upload, "other": claim} if isinstance(claim, Upload) else {"image": upload}
+    faces = [uploads.one_face(context, each, gallery, field) for field, each in sent.items()]
+    probes = _probes(context, name, spec, faces)
     with context.views.open(name) as (tx, view):
-        if view is None:
-            raise weights_unavailable(
-                "This gallery has no trained model yet, and the built-in one",
-                f"Enrol faces with eyes or cropped=true, then POST /v1/galleries/{name}/train.",
-            )
-        yield tx, view
+        probe = view.encoder.probe(probes[0].features(view.spec))
+        if isinstance(claim, Who):
+            signatures = view.index[_claimed(tx, view, claim)]
+        else:
+            signatures = view.encoder.enrolled(probes[1].features(view.spec)[None])
+        distance = shown(view.index.vote.distances(probe, [signatures])[0])
+        threshold = view.one_to_one_threshold(asked, len(signatures))
+        reason = _reason(view, probes, distance, threshold)
+    return Verification(reason, distance, threshold, view.model_id, view.spec)
+
+
+def _probes(context: Context, name: str, spec: Spec, faces: Iterable[LocatedFace]) -> list[Probe]:
+    probes = [Probe(context, name, face) for face in faces]
+    if spec.pixels is None:
+        for probe in probes:
+            probe.embedding(spec)
+    return probes
+
+
+def _reason(
+    view: View, probes: list[Probe], distance: float | None, threshold: float
+) -> Reason | None:
+    if any(probe.flaw(view.spec) for probe in probes):
+        return "low_quality"
+    if distance is None:
+        return "empty_gallery"
+    return None if distance <= threshold else "too_far"
+
+
+def _ready(context: Context, name: str) -> tuple[Gallery, Spec]:
+    """See that the active model can answer for every enrolled face.
+
+    An answer from part of the gallery could give a relative's name to someone who is missing.
+    """
+    with context.views.open(name) as (_, view):
+        gallery, spec, incomplete = view.gallery, view.spec, bool(view.waiting)
+    if spec.pixels is None:
+        networks = require_networks(context, name, spec)
+        deadline = time.monotonic() + _BACKFILL_SECONDS
+        for left in backfill.steps(context, networks, gallery.id) if incomplete else ():
+            if time.monotonic() > deadline:
+                raise UnavailableError(
+                    "embeddings_pending",
+                    f"Up to {left:,} faces that were enrolled without weights are still getting "
+                    "their embeddings. Try again shortly.",
+                )
+    return gallery, spec
 
 
 def _claimed(tx: Transaction, view: View, who: Who) -> str:
@@ -96,24 +128,10 @@ def _claimed(tx: Transaction, view: View, who: Who) -> str:
     if person is None:
         raise NotFoundError("person_not_found", "Nobody here has that label. Enrol them first.")
     if person.id not in view.index:
+        pixels = view.spec.pixels
         raise ConflictError(
             "no_usable_faces",
-            f"This person has no face that the active model can use. "
-            f"Enrol one with {view.spec.framing}.",
+            "This person has no face that the active model can use. "
+            + (f"Enrol one with {pixels.framing}." if pixels else "Enrol a clear photo."),
         )
     return person.id
-
-
-def _pixels(face: LocatedFace, spec: Spec) -> Pixels:
-    if face.crop.framing != spec.framing:
-        raise InvalidError(
-            "framing_mismatch",
-            f"The active model's faces came with {spec.framing} and this one came with "
-            f"{face.crop.framing}, so their pixels do not line up. Send it with {spec.framing}.",
-        )
-    return spec.extractor.extract(face.crop)
-
-
-def _shown(value: float) -> float:
-    """Decide on the number that the caller sees, so that the two never disagree."""
-    return round(value, 4)

@@ -2,24 +2,24 @@
 
 from dataclasses import dataclass
 
-from facespace.errors import ConflictError, weights_unavailable
+from facespace.errors import ConflictError
 from facespace.services.context import Context
-from facespace.services.specs import Fit, Spec, Strictness, threshold_for
+from facespace.services.specs import BUILT_IN, Fit, Spec, Strictness
 from facespace.storage import faces, galleries, models
 from facespace.storage.database import Transaction
 from facespace.storage.galleries import Gallery
 from facespace.storage.models import Model
 from facespace.storage.rows import Cursor, Page
-from facespace.vision.pixels import PixelExtractor
 
 
 @dataclass(frozen=True)
 class ModelReport:
-    """A model in the light of the gallery as it is now. Only a ready one has the last four."""
+    """A model in the light of the gallery as it is now. It is `usable` unless it lacks weights."""
 
     model: Model
     active: bool
-    spec: Spec | None
+    usable: bool
+    spec: Spec
     fit: Fit | None = None
     threshold: float | None = None
     false_accept_rate: float | None = None
@@ -30,28 +30,30 @@ def page(context: Context, name: str, cursor: Cursor) -> Page[ModelReport]:
     with context.database.read() as tx:
         gallery = galleries.get(tx, name)
         found = models.page(tx, gallery.id, cursor)
-        return Page(_reports(tx, gallery, found.items), found.next_after)
+        return Page([_report(context, tx, gallery, m) for m in found.items], found.next_after)
 
 
 def get(context: Context, name: str, model_id: str) -> ModelReport:
     with context.database.read() as tx:
         gallery = galleries.get(tx, name)
-        return _reports(tx, gallery, [models.get(tx, gallery.id, model_id)])[0]
+        return _report(context, tx, gallery, models.get(tx, gallery.id, model_id))
 
 
 def activate(context: Context, name: str, model_id: str) -> ModelReport:
     with context.database.write() as tx:
         gallery = galleries.get(tx, name)
         model = models.get(tx, gallery.id, model_id)
-        if model.status == "builtin":
-            raise weights_unavailable("The built-in model", "Activate a trained model.")
-        if model.status != "ready":
+        if model.status not in ("builtin", "ready"):
             raise ConflictError(
                 "model_not_ready", f"This model's status is {model.status}. Activate a ready one."
             )
-        if gallery.active_model_id != model.id:
-            galleries.activate(tx, gallery.id, model.id)
-        return _reports(tx, galleries.get(tx, name), [model])[0]
+        if Spec.of(model).pixels is None:
+            context.networks.require("This model", "Without them, activate a model of pixels.")
+        wanted = None if model.status == "builtin" else model.id
+        if gallery.active_model_id != wanted:
+            galleries.activate(tx, gallery.id, wanted)
+            models.set_error(tx, model.id, None)
+    return get(context, name, model_id)
 
 
 def delete(context: Context, name: str, model_id: str) -> None:
@@ -74,30 +76,28 @@ def drop(tx: Transaction, gallery_id: str, model_ids: list[str]) -> None:
     for model_id in model_ids:
         models.delete(tx, model_id)
     remaining = models.with_status(tx, gallery_id, "ready")
-    in_use = {Spec.from_json(model.spec).extractor.key for model in remaining}
-    faces.drop_features(tx, gallery_id, keep={PixelExtractor().key, *in_use})
+    in_use = {Spec.of(model).usable.key for model in remaining}
+    faces.drop_features(tx, gallery_id, keep={BUILT_IN.usable.key, *in_use})
     galleries.log(tx, gallery_id, "delete_model")
 
 
-def _reports(tx: Transaction, gallery: Gallery, found: list[Model]) -> list[ModelReport]:
-    sizes = faces.sizes_by_framing(tx, gallery.id) if any(model.fit for model in found) else {}
-
-    def report(model: Model) -> ModelReport:
-        if model.status == "builtin":
-            return ModelReport(model, gallery.active_model_id is None, None)
-        spec = Spec.from_json(model.spec)
-        if model.fit is None:
-            return ModelReport(model, False, spec)
-        fit = Fit.from_json(model.fit)
-        usable = sizes.get(str(spec.framing), [])
-        return ModelReport(
-            model,
-            gallery.active_model_id == model.id,
-            spec,
-            fit,
-            threshold_for(Strictness(), spec, fit, gallery, len(usable), sum(usable)),
-            spec.rate(gallery) if spec.strictness.threshold is None else None,
-            faces.count(tx, gallery.id, after_seq=fit.last_seq),
-        )
-
-    return [report(model) for model in found]
+def _report(context: Context, tx: Transaction, gallery: Gallery, model: Model) -> ModelReport:
+    spec = Spec.of(model)
+    active = gallery.active_model_id == (model.id if spec.method else None)
+    usable = spec.pixels is not None or context.networks.get() is not None
+    rate = spec.rate(gallery) if spec.strictness.threshold is None else None
+    if spec.method is None:
+        threshold = None
+        if active and usable:
+            with context.views.open(gallery.name) as (_, view):
+                threshold = view.threshold(Strictness()) if view.model_id == model.id else None
+        return ModelReport(model, active, usable, spec, None, threshold, rate)
+    if model.fit is None:
+        return ModelReport(model, active, usable, spec)
+    fit = Fit.from_json(model.fit)
+    sizes = faces.sizes(tx, gallery.id, spec.usable)
+    threshold = spec.threshold(
+        Strictness(), gallery, lambda rate: fit.calibration.threshold(rate, len(sizes), sum(sizes))
+    )
+    added = faces.count(tx, gallery.id, after_seq=fit.last_seq)
+    return ModelReport(model, active, usable, spec, fit, threshold, rate, added)

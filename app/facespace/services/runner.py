@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from facespace.errors import NotFoundError, UnavailableError
-from facespace.services import erase, train
+from facespace.services import backfill, erase, train
 from facespace.services.context import Context
 from facespace.services.fitting import Progress
 from facespace.storage import jobs
@@ -50,16 +50,23 @@ class _Lease:
 
 
 class JobRunner:
-    """One thread works. Another renews the lease, since one decomposition can outlast it."""
+    """One thread works. Another renews the lease, since one decomposition can outlast it.
+
+    A third embeds the faces that wait for weights. That needs no row: the cache shows what is left.
+    """
 
     def __init__(self, context: Context) -> None:
         self._context = context
         self._stopping = threading.Event()
         self._lease: _Lease | None = None
+        self._backfill = threading.Thread(
+            target=backfill.when_weights_arrive, args=(context, self._stopping), daemon=True
+        )
 
     def start(self) -> None:
         for target in (self._work, self._renew):
             threading.Thread(target=target, daemon=True).start()
+        self._backfill.start()
 
     def stop(self) -> None:
         """Hand the running job back to the queue, with no attempt counted."""
@@ -68,6 +75,7 @@ class JobRunner:
             lease.held = False
             with suppress(UnavailableError), self._context.database.write() as tx:
                 jobs.update(tx, lease.job, leased_until=None, attempts=lease.job.attempts - 1)
+        self._backfill.join(5)  # a thread that ends inside OpenCV would abort the process
 
     def _work(self) -> None:
         while not self._stopping.is_set():

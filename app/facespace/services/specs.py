@@ -1,17 +1,21 @@
 """What a model is asked to be, and what its fit found. Both are stored as JSON."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, Self
+from typing import Any, Self
 
+from facespace.storage.faces import Usable
 from facespace.storage.galleries import Gallery
-from facespace.vision.locate import Framing
+from facespace.storage.models import Model
+from facespace.vision import embed
+from facespace.vision.locate import FRAMINGS, Framing
 from facespace.vision.pixels import PixelExtractor
 from facespace_models import METHODS, Calibration, Evaluation, Method, Recipe, Rlda
+from facespace_models.arrays import Numbers
+from facespace_models.signatures import Features
 
-DEFAULT_FALSE_ACCEPT_RATE = 0.01
+DEFAULT_RATES: dict[Features, float] = {"pixels": 0.01, "embedding": 0.001}
 SHIFTS_UP_TO_FACES = 300  # five times the samples means up to 25 times a fit's arithmetic
-
-Features = Literal["pixels", "embedding"]
 
 
 @dataclass(frozen=True)
@@ -23,56 +27,99 @@ class Strictness:
 
 
 @dataclass(frozen=True)
-class Spec:
+class PixelOptions:
     """`framing` and `shifts` may be None, which leaves them to the gallery's faces."""
 
-    method: Method
-    features: Features
     framing: Framing | None
     extractor: PixelExtractor
-    k: int
     shifts: bool | None
+
+    @property
+    def usable(self) -> Usable:
+        located = tuple(way for way, framing in FRAMINGS.items() if framing == self.framing)
+        return Usable(self.extractor.key, located, flawed_too=True)
+
+
+@dataclass(frozen=True)
+class Spec:
+    """With no `pixels` the features are embeddings. Only the built-in model has no `method`."""
+
+    method: Method | None
+    pixels: PixelOptions | None
+    k: int | None
     strictness: Strictness
 
+    @property
+    def method_name(self) -> str:
+        return self.method.name if self.method else "none"
+
+    @property
+    def features(self) -> Features:
+        return "pixels" if self.pixels else "embedding"
+
+    @property
+    def usable(self) -> Usable:
+        if self.pixels:
+            return self.pixels.usable
+        return Usable(embed.KEY, tuple(FRAMINGS), flawed_too=False)
+
+    def from_bytes(self, cached: Iterable[bytes]) -> Numbers:
+        return self.pixels.extractor.from_bytes(cached) if self.pixels else embed.from_bytes(cached)
+
     def recipe(self, faces: int) -> Recipe:
-        worthwhile = isinstance(self.method, Rlda) and faces <= SHIFTS_UP_TO_FACES
-        return Recipe(self.method, self.k, worthwhile if self.shifts is None else self.shifts)
+        assert self.method is not None, "the built-in model is never fitted"
+        shifts = self.pixels.shifts if self.pixels else False
+        if shifts is None:
+            shifts = isinstance(self.method, Rlda) and faces <= SHIFTS_UP_TO_FACES
+        return Recipe(self.method, self.k, shifts, self.features)
 
     def rate(self, gallery: Gallery) -> float:
         return (
             self.strictness.false_accept_rate
             or gallery.settings.get("false_accept_rate")
-            or DEFAULT_FALSE_ACCEPT_RATE
+            or DEFAULT_RATES[self.features]
         )
+
+    def threshold(
+        self, asked: Strictness, gallery: Gallery, at_rate: Callable[[float], float]
+    ) -> float:
+        """The request decides, then the model, then the gallery's setting, then the default."""
+        chosen = self.strictness if asked == Strictness() else asked
+        if chosen.threshold is not None:
+            return chosen.threshold
+        return round(at_rate(chosen.false_accept_rate or self.rate(gallery)), 4)
 
     def to_json(self) -> dict[str, Any]:
         """The body of a train request that asks for this model."""
-        return {
-            "method": self.method.name,
-            **asdict(self.method),
-            "features": self.features,
-            "framing": self.framing,
-            "crop": [self.extractor.width, self.extractor.height],
-            "margin": self.extractor.margin,
-            "clahe_clip": self.extractor.clahe_clip,
-            "k": self.k,
-            "shifts": self.shifts,
-            **asdict(self.strictness),
-        }
+        body = {"method": self.method_name, **(asdict(self.method) if self.method else {})}
+        body["features"] = self.features
+        if pixels := self.pixels:
+            body["framing"] = pixels.framing
+            body["crop"] = [pixels.extractor.width, pixels.extractor.height]
+            body["margin"] = pixels.extractor.margin
+            body["clahe_clip"] = pixels.extractor.clahe_clip
+            body["shifts"] = pixels.shifts
+        return {**body, "k": self.k, **asdict(self.strictness)}
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Self:
-        rest = dict(data)
-        width, height = rest.pop("crop")
+    def of(cls, model: Model) -> "Spec":
+        if model.spec is None:
+            return BUILT_IN
+        rest = dict(model.spec)
+        pixels = None
+        if rest.pop("features") == "pixels":
+            width, height = rest.pop("crop")
+            extractor = PixelExtractor(width, height, rest.pop("margin"), rest.pop("clahe_clip"))
+            pixels = PixelOptions(rest.pop("framing"), extractor, rest.pop("shifts"))
         return cls(
-            features=rest.pop("features"),
-            framing=rest.pop("framing"),
-            extractor=PixelExtractor(width, height, rest.pop("margin"), rest.pop("clahe_clip")),
+            pixels=pixels,
             k=rest.pop("k"),
-            shifts=rest.pop("shifts"),
             strictness=Strictness(rest.pop("false_accept_rate"), rest.pop("threshold")),
             method=METHODS[rest.pop("method")](**rest),  # what remains is the method's own
         )
+
+
+BUILT_IN = Spec(None, None, None, Strictness())
 
 
 @dataclass(frozen=True)
@@ -92,14 +139,3 @@ class Fit:
             Calibration(**data["calibration"]),
             Evaluation(**data["evaluation"]),
         )
-
-
-def threshold_for(
-    asked: Strictness, spec: Spec, fit: Fit, gallery: Gallery, people: int, faces: int
-) -> float:
-    """The request decides, then the model, then the gallery's setting, then the default."""
-    chosen = spec.strictness if asked == Strictness() else asked
-    if chosen.threshold is not None:
-        return chosen.threshold
-    rate = chosen.false_accept_rate or spec.rate(gallery)
-    return round(fit.calibration.threshold(rate, people, faces), 4)

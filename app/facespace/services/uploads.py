@@ -1,11 +1,28 @@
-"""From an uploaded image to the face in it."""
+"""From an uploaded image to the faces in it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
 
-from facespace.errors import TooLargeError, weights_unavailable
-from facespace.settings import Settings
+from facespace.errors import InvalidError, TooLargeError
+from facespace.services.context import Context
+from facespace.storage.galleries import Gallery
 from facespace.vision.decode import Photo
-from facespace.vision.locate import Eyes, LocatedFace, align_on_eyes, whole_image
+from facespace.vision.detect import Finder
+from facespace.vision.locate import (
+    Eyes,
+    LocatedFace,
+    align_on_eyes,
+    align_on_landmarks,
+    box_of,
+    whole_image,
+)
+from facespace.vision.networks import Sighting
+
+Select = Literal["largest", "center"]
+
+_BACKGROUND = 0.5  # a face under this share of the largest one's width is not who is meant
 
 
 @dataclass(frozen=True)
@@ -13,23 +30,81 @@ class Upload:
     """An image file, and what the caller says about where its face is."""
 
     data: bytes
-    eyes: Eyes | None
-    cropped: bool
+    eyes: Eyes | None = None
+    cropped: bool = False
+    select: Select | None = None
+    min_face_size: int | None = None
 
 
-def locate(upload: Upload, settings: Settings) -> LocatedFace:
+def detect(context: Context, upload: Upload) -> tuple[tuple[int, int], list[Sighting]]:
+    """The photo's size and its faces, largest first."""
+    photo = _open(context, upload)
+    return photo.size, _detect(context, photo, upload, None)
+
+
+def all_faces(context: Context, upload: Upload, gallery: Gallery) -> Iterator[LocatedFace]:
+    """Largest first. Each crop is cut when it is asked for."""
+    photo = _open(context, upload)
+    if stated := _stated(photo, upload):
+        return iter([stated])
+    return (align_on_landmarks(photo, face) for face in _detect(context, photo, upload, gallery))
+
+
+def one_face(context: Context, upload: Upload, gallery: Gallery, field: str) -> LocatedFace:
+    """The face that is meant in the request's `field`, or a refusal where that is unclear."""
+    photo = _open(context, upload)
+    if stated := _stated(photo, upload):
+        return stated
+    faces = _detect(context, photo, upload, gallery)
+    if not faces:
+        raise InvalidError(
+            "no_face",
+            f"No face was found in {field}. Send a clearer photo, lower min_face_size, or give "
+            "the position of the eyes.",
+        )
+    if rivals := [face for face in faces[1:] if face.width >= _BACKGROUND * faces[0].width]:
+        raise InvalidError(
+            "several_faces",
+            f"There are {len(rivals) + 1} faces of similar size in {field}. Set select to largest "
+            "or center, or give the position of the eyes.",
+            boxes=[box_of(face, photo.size)._asdict() for face in (faces[0], *rivals)],
+        )
+    return align_on_landmarks(photo, faces[0])
+
+
+def _open(context: Context, upload: Upload) -> Photo:
+    settings = context.settings
     if len(upload.data) > settings.max_image_bytes:
         raise TooLargeError(
             "image_too_large",
             f"The image has {len(upload.data):,} bytes and the limit is "
             f"{settings.max_image_bytes:,}. Scale it down or save it as JPEG.",
         )
-    photo = Photo(upload.data, settings.max_image_pixels)
+    return Photo(upload.data, settings.max_image_pixels)
+
+
+def _stated(photo: Photo, upload: Upload) -> LocatedFace | None:
     if upload.eyes is not None:
         return align_on_eyes(photo, upload.eyes)
-    if upload.cropped:
-        return whole_image(photo)
-    raise weights_unavailable(
+    return whole_image(photo) if upload.cropped else None
+
+
+def _detect(
+    context: Context, photo: Photo, upload: Upload, gallery: Gallery | None
+) -> list[Sighting]:
+    networks = context.networks.require(
         "Finding the face in a photo",
-        "Send eyes with the two eye positions, or cropped=true if the image is just the face.",
+        "Without them, send eyes with the two eye positions, or cropped=true if the image is "
+        "just the face.",
     )
+    min_width = upload.min_face_size or (gallery.settings.get("min_face_size") if gallery else None)
+    finder = Finder(networks, photo)
+    found = finder.search(min_width, context.settings.max_image_faces)
+    middle = complex(*photo.size) / 2
+    if upload.select == "center":
+        found.sort(key=lambda face: abs(face.centre - middle))
+    else:
+        found.sort(key=lambda face: face.area, reverse=upload.select == "largest")
+    # Where all are wanted the smallest goes first, so that one finer decode serves them all.
+    sharp = filter(None, map(finder.sharpen, found))
+    return sorted(islice(sharp, 1 if upload.select else None), key=lambda face: -face.area)

@@ -1,5 +1,6 @@
 """Each gallery's active model and index in memory, kept level with the revision log."""
 
+import heapq
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,32 +8,85 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from facespace.services.features import compute_missing
-from facespace.services.specs import Fit, Spec, Strictness, threshold_for
+from facespace.services.specs import Fit, Spec, Strictness
 from facespace.storage import faces, galleries, models
 from facespace.storage.database import Database, Transaction
 from facespace.storage.galleries import Gallery
-from facespace_models import Encoder, Index, Projection
+from facespace_models import Encoder, Index, Projection, Strangers, Unchanged
+from facespace_models.arrays import Numbers
+from facespace_models.strangers import SAMPLE_PEOPLE, VOTE
 
 _MAX_CATCH_UP = 1000  # people; past this, reading the whole gallery is as quick
 
 
-class View:
-    """One revision of a gallery, as its active model sees it."""
+@dataclass(frozen=True)
+class NamedCandidate:
+    person_id: str
+    label: str
+    distance: float
+    weight: float
 
-    def __init__(self, tx: Transaction, gallery: Gallery, model_id: str) -> None:
-        model = models.get(tx, gallery.id, model_id)
+
+def shown(value: float) -> float:
+    """Decide on the number that the caller sees, so that the two never disagree."""
+    return round(float(value), 4)
+
+
+class View:
+    """One revision of a gallery, as its active model sees it.
+
+    `waiting` holds the people with a face whose embedding is still to come.
+    """
+
+    def __init__(self, tx: Transaction, gallery: Gallery) -> None:
+        model = models.active(tx, gallery)
         self.gallery = gallery
-        self.model_id = model_id
-        self.spec = Spec.from_json(model.spec)
-        self.fit = Fit.from_json(model.fit)
-        self.encoder = Encoder(Projection.from_arrays(models.arrays(tx, model_id)))
-        self.index = Index[str](self.spec.k)
-        self.labels: dict[str, str] = {}
+        self.model_id = model.id
+        self.spec = Spec.of(model)
+        self.encoder: Encoder = Unchanged(None)
+        self.index = Index[str](VOTE)
+        self.waiting: set[str] = set()
+        self._labels: dict[str, str] = {}
+        self._fit = Fit.from_json(model.fit) if model.fit else None
+        if self._fit:
+            recipe = self.spec.recipe(self._fit.calibration.faces)
+            self.encoder = recipe.encoder(Projection.from_arrays(models.arrays(tx, model.id)))
+            self.index = Index[str](recipe.vote)
+        self._sample: list[str] = []
+        self._strangers: Strangers | None = None
         self._read(tx, None)
 
+    def search(self, features: Numbers) -> list[NamedCandidate]:
+        return [
+            NamedCandidate(c.person, self._labels[c.person], shown(c.distance), shown(c.weight))
+            for c in self.index.search(self.encoder.probe(features))
+        ]
+
     def threshold(self, asked: Strictness) -> float:
+        evidence = self._fit.calibration if self._fit else self._look_alikes()
         size = len(self.index), self.index.faces
-        return threshold_for(asked, self.spec, self.fit, self.gallery, *size)
+        return self.spec.threshold(
+            asked, self.gallery, lambda rate: evidence.threshold(rate, *size)
+        )
+
+    def one_to_one_threshold(self, asked: Strictness, photos: int) -> float:
+        """For a claim to be one person, who has this many photos."""
+        if self.spec.pixels:
+            return self.threshold(asked)
+        if self._fit:
+            return self.spec.threshold(asked, self.gallery, self._fit.calibration.one_to_one)
+        strangers = self._look_alikes()
+        return self.spec.threshold(
+            asked, self.gallery, lambda rate: strangers.threshold(rate, 1, photos)
+        )
+
+    def accepts(self, distance: float) -> bool:
+        """Whether identify would give a name. A clear stranger needs no look at look-alikes."""
+        if self._fit is None:
+            size = len(self.index), self.index.faces
+            if distance > Strangers.of_a_crowd().threshold(self.spec.rate(self.gallery), *size):
+                return False
+        return distance <= self.threshold(Strictness())
 
     def catch_up(self, tx: Transaction, gallery: Gallery) -> bool:
         """Apply the log up to `gallery`'s revision. Return False if it takes a new view."""
@@ -41,33 +95,43 @@ class View:
         if gallery.revision <= self.gallery.revision:
             return True
         changed = galleries.people_changed(tx, gallery, self.gallery.revision)
-        if gallery.active_model_id != self.model_id or changed is None:
+        if gallery.active_model_id != self.gallery.active_model_id or changed is None:
             return False
         if len(changed) > _MAX_CATCH_UP:
             return False
         for person_id in changed:
             self.index.discard(person_id)
-            self.labels.pop(person_id, None)
+            self._labels.pop(person_id, None)
+            self.waiting.discard(person_id)
+            if len(self._sample) < SAMPLE_PEOPLE or person_id <= self._sample[-1]:
+                self._strangers = None
         self._read(tx, changed)
         self.gallery = gallery
         return True
 
+    def _look_alikes(self) -> Strangers:
+        """Ids are random, so the smallest are a fair sample, and the same in every process."""
+        if self._strangers is None:
+            self._sample = heapq.nsmallest(SAMPLE_PEOPLE, self.index)
+            self._strangers = Strangers.like([self.index[person] for person in self._sample])
+        return self._strangers
+
     def _read(self, tx: Transaction, person_ids: set[str] | None) -> None:
-        extractor = self.spec.extractor
-        rows = faces.with_features(
-            tx, self.gallery.id, str(self.spec.framing), extractor.key, person_ids
-        )
-        if not rows:
-            return
-        computed = compute_missing(tx, rows, extractor)
-        crops = extractor.from_bytes(row.data or computed[row.face_id] for row in rows)
-        signatures = self.encoder.enrolled(crops)
+        rows = faces.with_features(tx, self.gallery.id, self.spec.usable, person_ids)
+        computed = compute_missing(tx, rows, self.spec)
+        cached: list[bytes] = []
         positions = defaultdict(list)
-        for position, row in enumerate(rows):
-            positions[row.person_id].append(position)
-            self.labels[row.person_id] = row.label
-        for person_id, own in positions.items():
-            self.index.put(person_id, signatures[own])
+        for row in rows:
+            if data := row.data or computed.get(row.face_id):
+                positions[row.person_id].append(len(cached))
+                cached.append(data)
+                self._labels[row.person_id] = row.label
+            else:
+                self.waiting.add(row.person_id)
+        if cached:
+            signatures = self.encoder.enrolled(self.spec.from_bytes(cached))
+            for person_id, own in positions.items():
+                self.index.put(person_id, signatures[own])
 
 
 @dataclass
@@ -82,19 +146,15 @@ class Views:
         self._slots: dict[str, _Slot] = {}
 
     @contextmanager
-    def open(self, name: str) -> Iterator[tuple[Transaction, View | None]]:
-        """Hold the gallery still, with every acknowledged write applied.
-
-        The view is None while the built-in model is active.
-        """
+    def open(self, name: str) -> Iterator[tuple[Transaction, View]]:
+        """Hold the gallery still, with every acknowledged write applied."""
         with self._database.read() as tx:
             gallery = galleries.get(tx, name)
             slot = self._slots.setdefault(name, _Slot())
             with slot.lock:
                 if slot.view is None or not slot.view.catch_up(tx, gallery):
                     slot.view = None  # free the old index before the new one is built
-                    if gallery.active_model_id is not None:
-                        slot.view = View(tx, gallery, gallery.active_model_id)
+                    slot.view = View(tx, gallery)
                 yield tx, slot.view
 
     def refresh(self, name: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import LargeBinary, String, and_, bindparam, exists, func, select
+from sqlalchemy import Boolean, LargeBinary, String, and_, bindparam, exists, func, or_, select
 
 from facespace.errors import NotFoundError
 from facespace.storage.database import Transaction
@@ -13,7 +13,13 @@ from facespace.storage.rows import Cursor, Page, add_row, paged
 from facespace.storage.tables import crops, faces, features, people
 
 _FACES = select(
-    faces.c.seq, faces.c.id, faces.c.created_at, faces.c.person_id, people.c.label, faces.c.located
+    faces.c.seq,
+    faces.c.id,
+    faces.c.created_at,
+    faces.c.person_id,
+    people.c.label,
+    faces.c.located,
+    faces.c.flaw,
 ).join_from(faces, people)
 _BY_ID = _FACES.where(faces.c.id == bindparam("face"), faces.c.gallery_id == bindparam("gallery"))
 _BY_DIGEST = select(faces.c.id).where(
@@ -23,11 +29,15 @@ _CROP = select(crops.c.image, crops.c.media_type, crops.c.landmarks).where(
     crops.c.face_id == bindparam("face")
 )
 _CACHED = and_(features.c.face_id == faces.c.id, features.c.extractor == bindparam("key"))
+_USABLE = and_(
+    faces.c.located.in_(bindparam("located", expanding=True)),
+    or_(faces.c.flaw.is_(None), bindparam("flawed_too", type_=Boolean)),
+)
 _WITH_FEATURES = (
     select(faces.c.seq, faces.c.id, faces.c.person_id, people.c.label, features.c.data)
     .join_from(faces, people)
     .outerjoin(features, _CACHED)
-    .where(faces.c.located == bindparam("located"))
+    .where(_USABLE)
     .order_by(faces.c.seq)
 )
 _OF_GALLERY = _WITH_FEATURES.where(faces.c.gallery_id == bindparam("gallery"))
@@ -49,6 +59,19 @@ class Face:
     person_id: str
     label: str
     located: str
+    flaw: str | None
+
+    @property
+    def low_quality(self) -> bool:
+        return self.flaw is not None
+
+
+class Usable(NamedTuple):
+    """The faces that a model can use, and the key of their features in the cache."""
+
+    key: str
+    located: tuple[str, ...]
+    flawed_too: bool
 
 
 class StoredCrop(NamedTuple):
@@ -98,21 +121,32 @@ def count(tx: Transaction, gallery_id: str, after_seq: int = 0) -> int:
     return tx.execute(query).scalar_one()
 
 
-def sizes_by_framing(tx: Transaction, gallery_id: str) -> dict[str, list[int]]:
-    """For each way of locating, how many faces each person has that were located that way."""
-    query = select(faces.c.located, func.count()).where(faces.c.gallery_id == gallery_id)
-    sizes: dict[str, list[int]] = {}
-    for located, size in tx.execute(query.group_by(faces.c.located, faces.c.person_id)):
-        sizes.setdefault(located, []).append(size)
-    return sizes
+def sizes(tx: Transaction, gallery_id: str, usable: Usable) -> list[int]:
+    """How many usable faces each person has who has any."""
+    query = select(func.count()).where(faces.c.gallery_id == gallery_id, _USABLE)
+    return list(tx.execute(query.group_by(faces.c.person_id), usable._asdict()).scalars())
+
+
+def owners(tx: Transaction, face_ids: Collection[str]) -> dict[str, set[str]]:
+    """The people to whom these faces now belong, by gallery id."""
+    query = select(faces.c.gallery_id, faces.c.person_id).where(faces.c.id.in_(list(face_ids)))
+    found: dict[str, set[str]] = {}
+    for gallery_id, person_id in tx.execute(query):
+        found.setdefault(gallery_id, set()).add(person_id)
+    return found
 
 
 def add(
-    tx: Transaction, gallery_id: str, person_id: str, located: str, digest: str, crop: StoredCrop
+    tx: Transaction,
+    gallery_id: str,
+    person_id: str,
+    located: str,
+    digest: str,
+    flaw: str | None,
+    crop: StoredCrop,
 ) -> str:
-    face_id = add_row(
-        tx, faces, gallery_id=gallery_id, person_id=person_id, located=located, digest=digest
-    )
+    owner = {"gallery_id": gallery_id, "person_id": person_id}
+    face_id = add_row(tx, faces, **owner, located=located, digest=digest, flaw=flaw)
     tx.execute(crops.insert(), {"face_id": face_id, **crop._asdict()})
     return face_id
 
@@ -120,6 +154,10 @@ def add(
 def crop(tx: Transaction, face_id: str) -> StoredCrop | None:
     row = tx.execute(_CROP, {"face": face_id}).first()
     return StoredCrop(*row) if row else None
+
+
+def set_flaw(tx: Transaction, face_id: str, flaw: str | None) -> None:
+    tx.execute(faces.update().where(faces.c.id == face_id), {"flaw": flaw})
 
 
 def move(tx: Transaction, face_id: str, person_id: str) -> None:
@@ -137,15 +175,27 @@ def delete(tx: Transaction, face_id: str) -> None:
 
 
 def with_features(
-    tx: Transaction, gallery_id: str, located: str, key: str, person_ids: Collection[str] | None
+    tx: Transaction, gallery_id: str, usable: Usable, person_ids: Collection[str] | None
 ) -> list[FeatureRow]:
-    """The faces located one way, oldest first: of these people, or of the whole gallery."""
-    common = {"located": located, "key": key}
+    """The usable faces, oldest first: of these people, or of the whole gallery."""
+    common = usable._asdict()
     if person_ids is None:
         rows = tx.execute(_OF_GALLERY, {**common, "gallery": gallery_id})
     else:
         rows = tx.execute(_OF_PEOPLE, {**common, "people": list(person_ids)})
     return [FeatureRow(*row) for row in rows]
+
+
+def without_features(
+    tx: Transaction, key: str, *, gallery_id: str | None = None, among: list[str] | None = None
+) -> list[str]:
+    """The ids of the faces for which the cache has nothing under this key."""
+    query = select(faces.c.id).where(~exists().where(_CACHED).correlate(faces))
+    if gallery_id is not None:
+        query = query.where(faces.c.gallery_id == gallery_id)
+    if among is not None:
+        query = query.where(faces.c.id.in_(among))
+    return list(tx.execute(query, {"key": key}).scalars())
 
 
 def cache_features(tx: Transaction, key: str, by_face: Mapping[str, bytes]) -> None:

@@ -11,6 +11,7 @@ from sqlalchemy import Integer, String, bindparam, select
 
 from facespace.errors import NotFoundError
 from facespace.storage.database import Transaction
+from facespace.storage.galleries import Gallery
 from facespace.storage.rows import Cursor, Page, add_row, paged
 from facespace.storage.tables import faces, jobs, model_arrays, model_faces, models
 from facespace_models.arrays import Floats
@@ -48,7 +49,7 @@ class Model:
     status: Status
     spec: Any
     fit: Any
-    error: dict[str, str] | None
+    error: dict[str, Any] | None
     progress: float | None
 
 
@@ -64,6 +65,12 @@ def get(tx: Transaction, gallery_id: str, model_id: str) -> Model:
 def with_status(tx: Transaction, gallery_id: str, status: Status) -> list[Model]:
     query = _MODELS.where(models.c.gallery_id == gallery_id, models.c.status == status)
     return [Model(*row) for row in tx.execute(query)]
+
+
+def active(tx: Transaction, gallery: Gallery) -> Model:
+    if gallery.active_model_id is None:
+        return with_status(tx, gallery.id, "builtin")[0]
+    return get(tx, gallery.id, gallery.active_model_id)
 
 
 def page(tx: Transaction, gallery_id: str, cursor: Cursor) -> Page[Model]:
@@ -99,6 +106,11 @@ def fail(tx: Transaction, model_id: str, code: str, detail: str) -> None:
     tx.execute(models.delete().where(models.c.status == "failed", expired))
     failure = {"status": "failed", "error": {"code": code, "detail": detail}}
     tx.execute(models.update().where(models.c.id == model_id), failure)
+
+
+def set_error(tx: Transaction, model_id: str, error: dict[str, Any] | None) -> None:
+    """For a ready model, this is why it was not activated."""
+    tx.execute(models.update().where(models.c.id == model_id), {"error": error})
 
 
 def arrays(tx: Transaction, model_id: str) -> dict[str, Floats]:

@@ -81,6 +81,7 @@ faces = _listed(
     _owner("person_id", "people"),
     Column("located", String(16), nullable=False),
     Column("digest", String(64), nullable=False),
+    Column("flaw", String(16)),  # why embedding models cannot use the face
     Index(None, "gallery_id", "seq"),
     Index(None, "person_id", "seq"),
 )

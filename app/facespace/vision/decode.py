@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from io import BytesIO
+from typing import Protocol
 
 import numpy as np
 import pillow_heif
@@ -18,12 +20,38 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF", "PPM")
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 
 
+class Picture(Protocol):
+    """An upright image that can give its pixels at less than full size."""
+
+    @property
+    def size(self) -> tuple[int, int]: ...
+
+    def decode(self, scale: float) -> tuple[Image.Image, float]:
+        """Return an L or RGB image, and its scale: at least the one asked for, or else 1."""
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """A picture that is already in memory."""
+
+    image: Image.Image
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.image.size
+
+    def decode(self, scale: float) -> tuple[Image.Image, float]:
+        return self.image, 1
+
+
 class Photo:
-    """An image whose upright size is known and whose pixels are decoded on demand, once."""
+    """A file whose upright size is known and whose pixels are decoded on demand."""
 
     def __init__(self, data: bytes, max_pixels: int) -> None:
+        self._data = data
+        self._decoded: tuple[Image.Image, float] | None = None
         with _readable():
-            self._image = Image.open(BytesIO(data), formats=_FORMATS)
+            self._image = self._open()
         width, height = self._image.size
         if width * height > max_pixels:
             raise TooLargeError(
@@ -40,17 +68,22 @@ class Photo:
         self.size: tuple[int, int] = (height, width) if turned else (width, height)
 
     def decode(self, scale: float) -> tuple[Image.Image, float]:
-        """Return the upright L or RGB image, and its scale against the full size.
-
-        A JPEG is decoded at a half, a quarter or an eighth where that is at least `scale`.
-        """
+        """A JPEG is decoded at a half, a quarter or an eighth, and again if more is asked for."""
+        if self._decoded is not None:
+            if self._decoded[1] >= min(scale, 1):
+                return self._decoded
+            self._image = self._open()
         image = self._image
         full_width = image.width
         with _readable():
             wanted = [max(1, round(side * scale)) for side in image.size]
             drafted = image.draft(None, (wanted[0], wanted[1]))
             ImageOps.exif_transpose(image, in_place=True)
-            return _opaque(image), drafted[1][2] / full_width if drafted else 1.0
+            self._decoded = _opaque(image), drafted[1][2] / full_width if drafted else 1.0
+        return self._decoded
+
+    def _open(self) -> Image.Image:
+        return Image.open(BytesIO(self._data), formats=_FORMATS)
 
 
 def _opaque(image: Image.Image) -> Image.Image:

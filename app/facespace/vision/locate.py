@@ -4,23 +4,27 @@ import hashlib
 import math
 from dataclasses import dataclass
 from io import BytesIO
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-import cv2
 import numpy as np
 from PIL import Image
 
 from facespace.errors import InvalidError
 from facespace.vision.decode import Photo
+from facespace.vision.frames import TEMPLATE, Box, Frame, Point, as_pairs, as_points, bounds
+from facespace.vision.networks import Sighting
 
-Point = tuple[float, float]
 Eyes = tuple[Point, Point]
-Box = tuple[int, int, int, int]
 Framing = Literal["eyes", "cropped"]
+Located = Literal["eyes", "cropped", "detected"]
 
-# Coordinates are continuous: an image spans 0 to its width, and pixel i has its centre at i + 0.5.
+FRAMINGS: dict[Located, Framing] = {"eyes": "eyes", "detected": "eyes", "cropped": "cropped"}
+MIN_FACE_WIDTH = 20  # for a detected face to be recognised
+
 _SIDE = 224
 _LEVEL_EYES: Eyes = ((88.0, 101.0), (136.0, 101.0))
+_LEVEL = as_points(_LEVEL_EYES)
+_LEVEL_LANDMARKS = Frame.through(TEMPLATE[:2], _LEVEL).to_image(TEMPLATE)
 _MAX_CROPPED_SIDE = 256
 _MIN_CROPPED_SIDE = 8
 _MIN_EYE_DISTANCE = 4
@@ -28,15 +32,24 @@ _MIN_EYE_DISTANCE = 4
 
 @dataclass(frozen=True)
 class Crop:
-    """An upright face. `eyes` is where its eyes lie, if it was aligned on them."""
+    """An upright face. `eyes` is where its eyes belong, if it was aligned.
+
+    A detected face is aligned on all five of its `landmarks`, which is steadier than on YuNet's
+    coarse eyes alone.
+    """
 
     image: Image.Image
     eyes: Eyes | None = None
+    landmarks: tuple[Point, ...] | None = None
     resampled: bool = False
 
     @property
+    def located(self) -> Located:
+        return "detected" if self.landmarks else "eyes" if self.eyes else "cropped"
+
+    @property
     def framing(self) -> Framing:
-        return "cropped" if self.eyes is None else "eyes"
+        return FRAMINGS[self.located]
 
     @property
     def digest(self) -> str:
@@ -44,28 +57,33 @@ class Crop:
         layout = f"{self.framing} {self.image.size}".encode()
         return hashlib.sha256(layout + self.image.convert("RGB").tobytes()).hexdigest()
 
-    def encode(self) -> tuple[bytes, str]:
-        """Return a file with no metadata, and its media type. Original pixels stay lossless."""
+    def encode(self) -> tuple[bytes, str, dict[str, Any] | None]:
+        """Return a file with no metadata, its media type, and the points as JSON.
+
+        Original pixels stay lossless.
+        """
+        points = self.eyes and {"eyes": self.eyes, "landmarks": self.landmarks}
         bare = Image.fromarray(np.asarray(self.image))
         file = BytesIO()
         if self.resampled:
             bare.save(file, "JPEG", quality=95)
-            return file.getvalue(), "image/jpeg"
+            return file.getvalue(), "image/jpeg", points
         bare.save(file, "PNG", compress_level=1)
-        return file.getvalue(), "image/png"
+        return file.getvalue(), "image/png", points
 
     @classmethod
-    def decode(cls, data: bytes, eyes: Eyes | None) -> Self:
-        return cls(Image.open(BytesIO(data)), eyes)
+    def decode(cls, data: bytes, points: dict[str, Any] | None) -> Self:
+        return cls(Image.open(BytesIO(data)), **points or {})
 
 
 @dataclass(frozen=True)
 class LocatedFace:
-    """A crop, and where it lies in the upright photo. `box` is x, y, width and height."""
+    """A crop, and where it lies in the upright photo."""
 
     crop: Crop
     box: Box
     eyes: Eyes | None
+    too_small: bool = False
 
 
 def whole_image(photo: Photo) -> LocatedFace:
@@ -82,23 +100,46 @@ def whole_image(photo: Photo) -> LocatedFace:
     if scale < 1:
         size = max(1, round(width * scale)), max(1, round(height * scale))
         image = image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
-    return LocatedFace(Crop(image, resampled=scale < 1), (0, 0, width, height), None)
+    return LocatedFace(Crop(image, resampled=scale < 1), Box(0, 0, width, height), None)
 
 
 def align_on_eyes(photo: Photo, eyes: Eyes) -> LocatedFace:
     """Rotate, scale and crop so that the eyes, given in either order, lie level."""
     eyes = min(eyes), max(eyes)
     _check(eyes, photo.size)
-    # Points are complex numbers here, so a rotation with scaling is one multiplication.
     left, right = (complex(*eye) for eye in eyes)
-    level_left, level_right = (complex(*eye) for eye in _LEVEL_EYES)
+    level_left, level_right = _LEVEL.tolist()
     step = (right - left) / (level_right - level_left)  # one crop pixel, in photo pixels
     image, scale = photo.decode(1.5 / abs(step))
-    pixels = _sample(image, (left - step * level_left) * scale, step * scale)
+    frame = Frame(left - step * level_left, step).scaled(scale)
+    pixels = frame.sample(image, _SIDE, repeat_edge=True)
     crop = Crop(Image.fromarray(pixels), _LEVEL_EYES, resampled=True)
     face = [left + (right - left) * complex(x, y) for x in (-0.55, 1.55) for y in (-0.9, 1.7)]
-    x0, y0, x1, y1 = _bounds(face, photo.size)
-    return LocatedFace(crop, (x0, y0, x1 - x0, y1 - y0), eyes)
+    return LocatedFace(crop, bounds(face, photo.size), eyes)
+
+
+def align_on_landmarks(photo: Photo, face: Sighting) -> LocatedFace:
+    """Cut out a detected face, from the pixels that the detector last looked at."""
+    frame = Frame.through(_LEVEL_LANDMARKS, face.landmarks)
+    image, scale = photo.decode(0)
+    pixels = Image.fromarray(frame.scaled(scale).sample(image, _SIDE))
+    crop = Crop(pixels, _LEVEL_EYES, as_pairs(frame.to_view(face.landmarks)), resampled=True)
+    too_small = face.width < MIN_FACE_WIDTH
+    return LocatedFace(crop, box_of(face, photo.size), eyes_of(face, photo.size), too_small)
+
+
+def box_of(face: Sighting, size: tuple[int, int]) -> Box:
+    on_its_side = abs(face.turn.imag) > abs(face.turn.real)
+    half = (complex(face.size.imag, face.size.real) if on_its_side else face.size) / 2
+    return bounds([face.centre - half, face.centre + half], size)
+
+
+def eyes_of(face: Sighting, size: tuple[int, int]) -> Eyes:
+    """Kept within the photo, so that they can be sent back as `eyes`."""
+    inside = [
+        (min(max(x, 0), size[0]), min(max(y, 0), size[1])) for x, y in as_pairs(face.landmarks)
+    ]
+    return min(inside[:2]), max(inside[:2])
 
 
 def _check(eyes: Eyes, size: tuple[int, int]) -> None:
@@ -115,37 +156,3 @@ def _check(eyes: Eyes, size: tuple[int, int]) -> None:
             f"The eyes are {math.dist(*eyes):.3g} pixels apart and must be at least "
             f"{_MIN_EYE_DISTANCE}. Give the centre of each eye, in pixels.",
         )
-
-
-def _sample(image: Image.Image, origin: complex, step: complex) -> cv2.typing.MatLike:
-    """Return the square whose point p is the image's point `origin + step * p`."""
-    corners = [origin + step * complex(x, y) for x in (-2, _SIDE + 2) for y in (-2, _SIDE + 2)]
-    x0, y0, x1, y1 = box = _bounds(corners, image.size)
-    # A warp reads only the nearest pixels and would alias, so filter down to its density first.
-    if abs(step) > 1:
-        size = math.ceil((x1 - x0) / abs(step)), math.ceil((y1 - y0) / abs(step))
-        region = image.resize(size, Image.Resampling.BICUBIC, box, reducing_gap=2)
-    else:
-        region = image.crop(box)
-    first = origin + step * (0.5 + 0.5j) - complex(x0, y0)
-    matrix = np.array([[step.real, -step.imag, first.real], [step.imag, step.real, first.imag]])
-    matrix *= [[region.width / (x1 - x0)], [region.height / (y1 - y0)]]
-    matrix[:, 2] -= 0.5  # OpenCV puts pixel centres on whole numbers
-    return cv2.warpAffine(
-        np.asarray(region),
-        matrix,
-        (_SIDE, _SIDE),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-
-
-def _bounds(points: list[complex], size: tuple[int, int]) -> tuple[int, int, int, int]:
-    """Left, top, right and bottom of the points, within the image."""
-    xs, ys = [point.real for point in points], [point.imag for point in points]
-    return (
-        max(0, math.floor(min(xs))),
-        max(0, math.floor(min(ys))),
-        min(size[0], math.ceil(max(xs))),
-        min(size[1], math.ceil(max(ys))),
-    )

@@ -11,7 +11,8 @@ from facespace.api.dependencies import GalleryName, Listing, PageQuery, Service,
 from facespace.api.fields import EXAMPLE_ID, CreatedAt, Id, ShownId, ShownLabel
 from facespace.api.problems import documented
 from facespace.services import erase, faces
-from facespace.vision.locate import Framing
+from facespace.vision.embed import Flaw
+from facespace.vision.locate import Located
 
 router = APIRouter(prefix="/galleries/{gallery}/faces", tags=["Faces"], responses=documented(404))
 
@@ -28,7 +29,9 @@ class Face(BaseModel):
     id: ShownId = Field(description="The face's id.")
     person_id: ShownId = Field(description="Whose face it is.")
     label: ShownLabel
-    located: Framing = Field(description="How the face was found in its photo.")
+    located: Located = Field(description="How the face was found in its photo.")
+    low_quality: bool = Field(description="True if only pixel models use it.", examples=[False])
+    flaw: Flaw | None = Field(description="Why it is of low quality.", examples=[None])
     created_at: CreatedAt
 
 

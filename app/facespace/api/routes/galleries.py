@@ -8,7 +8,7 @@ from pydantic import Field
 
 from facespace.api.bodies import Body, json_body, json_fields, validated
 from facespace.api.dependencies import GalleryName, Listing, PageQuery, Service, listing
-from facespace.api.fields import CreatedAt, Rate, ShownId
+from facespace.api.fields import CreatedAt, FaceSize, Rate, ShownId
 from facespace.api.problems import documented
 from facespace.services import erase, galleries
 
@@ -21,13 +21,13 @@ class GallerySettings(Body):
     false_accept_rate: Rate | None = Field(
         default=None,
         description="The share of strangers' faces that may get a name, unless the model or the "
-        "request says otherwise. The default is 0.01.",
-        examples=[0.01],
+        "request says otherwise. The default is 0.001 for embeddings and 0.01 for pixels.",
+        examples=[None],
     )
-    min_face_size: Annotated[int, Field(ge=1, le=100_000)] | None = Field(
+    min_face_size: FaceSize | None = Field(
         default=None,
-        description="The smallest face to detect, in pixels. It does not apply to a face that "
-        "comes with `eyes` or `cropped`.",
+        description="The width in pixels of the smallest face to detect. The default is a "
+        "fiftieth of each photo's long side.",
         examples=[None],
     )
 
@@ -68,7 +68,7 @@ def list_galleries(
     responses={201: {"model": Gallery, "description": "The gallery is new."}}
     | documented(400, 413),
     openapi_extra=json_body(
-        GallerySettings, required=False, strict={"false_accept_rate": 0.001}, defaults={}
+        GallerySettings, required=False, strict={"false_accept_rate": 0.0001}, defaults={}
     ),
 )
 async def put_gallery(

@@ -11,7 +11,7 @@ from facespace.api.dependencies import GalleryName, Listing, PageQuery, Service,
 from facespace.api.fields import CreatedAt, Id, ShownId
 from facespace.api.problems import documented
 from facespace.services import models
-from facespace.services.specs import Features
+from facespace_models.signatures import Features
 
 router = APIRouter(prefix="/galleries/{gallery}/models", tags=["Models"], responses=documented(404))
 
@@ -41,7 +41,9 @@ class Evaluation(BaseModel):
 
 
 class Failure(BaseModel):
-    """Why a training failed."""
+    """Why a training failed, or why its model was not activated."""
+
+    model_config = ConfigDict(extra="allow")
 
     code: str = Field(description="A stable name for the cause.")
     detail: str = Field(description="What to change.")
@@ -59,7 +61,7 @@ class Model(ModelSummary):
     """A model, or a training that will become one. What only a fit can tell is null until then."""
 
     status: Literal["ready", "training", "failed", "unavailable"] = Field(
-        description="The built-in model is `unavailable` without neural network weights."
+        description="A model of embeddings is `unavailable` without neural network weights."
     )
     active: bool = Field(description="Whether it answers identify and verify.")
     builtin: bool = Field(description="True for the model that needs no fit.", examples=[False])
@@ -69,13 +71,17 @@ class Model(ModelSummary):
         examples=[{"method": "rlda", "framing": "eyes", "crop": [50, 60]}],
     )
     progress: float | None = Field(description="From 0 to 1, while training.", examples=[None])
-    error: Failure | None = Field(description="Set if it failed.", examples=[None])
+    error: Failure | None = Field(
+        description="Set if it failed, or was held back as far worse than the active model.",
+        examples=[None],
+    )
     components: int | None = Field(description="The projection's dimensions.", examples=[29])
     people: int | None = Field(description="How many it was fitted on.", examples=[30])
     faces: int | None = Field(description="How many it was fitted on.", examples=[150])
     faces_added: int | None = Field(description="How many were enrolled since.", examples=[0])
     threshold: float | None = Field(
-        description="The greatest distance that gets a name, for the gallery as it is now.",
+        description="The greatest distance that gets a name, for the gallery as it is now. "
+        "The built-in model shows it while it is active.",
         examples=[0.68],
     )
     false_accept_rate: float | None = Field(
@@ -86,15 +92,18 @@ class Model(ModelSummary):
     @classmethod
     def of(cls, report: models.ModelReport) -> Self:
         model, spec, fit = report.model, report.spec, report.fit
+        status: str = model.status
+        if status in ("builtin", "ready"):
+            status = "ready" if report.usable else "unavailable"
         return cls.model_validate(
             {
                 **vars(model),
                 **vars(report),
-                "status": "unavailable" if model.status == "builtin" else model.status,
+                "status": status,
                 "builtin": model.status == "builtin",
                 "spec": model.spec,
-                "method": spec.method.name if spec else "none",
-                "features": spec.features if spec else "embedding",
+                "method": spec.method_name,
+                "features": spec.features,
                 "components": fit and fit.components,
                 "people": fit and fit.calibration.people,
                 "faces": fit and fit.calibration.faces,

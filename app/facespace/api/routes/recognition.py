@@ -1,58 +1,39 @@
 """Enrol, identify and verify."""
 
-from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Self
 
-from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from facespace.api.bodies import upload_body
 from facespace.api.dependencies import GalleryName, Service
 from facespace.api.fields import ShownId, ShownLabel
+from facespace.api.places import Place
 from facespace.api.problems import documented
 from facespace.api.routes.faces import Face
 from facespace.api.routes.models import ModelSummary
-from facespace.api.uploads import EnrolRequest, IdentifyRequest, VerifyRequest, read_upload
+from facespace.api.uploads import (
+    EXAMPLE_IMAGE,
+    EnrolRequest,
+    IdentifyRequest,
+    VerifyRequest,
+    on_image_thread,
+    read_upload,
+)
 from facespace.services import enrol as enrol_service
 from facespace.services import identify as identify_service
 from facespace.services.specs import Spec
-from facespace.vision.locate import Eyes, LocatedFace
 
 router = APIRouter(
     prefix="/galleries/{gallery}", tags=["Recognition"], responses=documented(400, 404, 409, 413)
 )
 
-Result = TypeVar("Result")
 Distance = Annotated[float, Field(description="0 for the same image, 2 at most.", examples=[0.41])]
 Threshold = Annotated[float, Field(description="The greatest distance accepted.", examples=[0.68])]
 
-_CLICKED = {"image": "/9j/4AAQSkZJRg==", "eyes": [[104, 110], [146, 112]]}
-_CROPPED = {"image": "/9j/4AAQSkZJRg==", "cropped": True}
-
-
-class Box(BaseModel):
-    """A rectangle in the photo."""
-
-    x: int = Field(description="The left edge.", examples=[80])
-    y: int = Field(description="The top edge.", examples=[64])
-    width: int = Field(description="In pixels.", examples=[92])
-    height: int = Field(description="In pixels.", examples=[120])
-
-
-class Place(BaseModel):
-    box: Box = Field(description="Around the face: estimated from `eyes`, or the whole image.")
-    eyes: Eyes | None = Field(
-        description="The left one in the image first. Null for `cropped`.",
-        examples=[[[104, 110], [146, 112]]],
-    )
-
-
-class Enrolled(Place, Face):
-    """The stored face, and where it lay in the photo."""
-
-    person_created: bool = Field(description="Whether the label was new.")
-    warnings: list[str] = Field(description="What keeps the face from matching.", examples=[[]])
+_PHOTO = {"image": EXAMPLE_IMAGE}
+_CLICKED = {"image": EXAMPLE_IMAGE, "eyes": [[104, 110], [146, 112]]}
+_CROPPED = {"image": EXAMPLE_IMAGE, "cropped": True}
 
 
 class Candidate(BaseModel):
@@ -64,6 +45,16 @@ class Candidate(BaseModel):
     person_id: ShownId = Field(description="The person's id.")
     distance: Distance
     weight: float = Field(description="Their share of the vote.", examples=[0.93])
+
+
+class Enrolled(Place, Face):
+    """The stored face, and where it lay in the photo."""
+
+    person_created: bool = Field(description="Whether the label was new.")
+    resembles: Candidate | None = Field(
+        description="Someone else whom identify would have named for this face.", examples=[None]
+    )
+    warnings: list[str] = Field(description="What deserves a second look.", examples=[[]])
 
 
 class Answer(Place):
@@ -79,18 +70,37 @@ class Answer(Place):
     threshold: Threshold
     candidates: list[Candidate] = Field(description="Up to five, best first, for impostors too.")
 
+    @classmethod
+    def of(cls, answer: identify_service.Answer, threshold: float) -> Self:
+        candidates = answer.candidates
+        named = candidates[0] if answer.reason is None else None
+        return cls(
+            box=answer.face.box,
+            eyes=answer.face.eyes,
+            label=named.label if named else None,
+            person_id=named.person_id if named else None,
+            impostor=named is None,
+            reason=answer.reason,
+            distance=candidates[0].distance if candidates else None,
+            threshold=threshold,
+            candidates=candidates,
+        )
+
 
 class Identified(BaseModel):
     """The faces in a photo."""
 
-    faces: list[Answer] = Field(description="One answer a face.")
+    faces: list[Answer] = Field(description="Largest first. Empty if there is no face.")
     model: ModelSummary
 
 
 class Verified(BaseModel):
     """Whether a face is who it claims to be."""
 
-    match: bool = Field(description="Whether the distance is within the threshold.")
+    match: bool = Field(description="True if the faces are clear and within the threshold.")
+    reason: identify_service.Reason | None = Field(
+        description="Why it is no match: `too_far` or `low_quality`.", examples=[None]
+    )
     distance: Distance
     threshold: Threshold
     model: ModelSummary
@@ -104,7 +114,8 @@ class Verified(BaseModel):
     responses={200: {"model": Enrolled, "description": "This person already had this face."}},
     openapi_extra=upload_body(
         EnrolRequest,
-        eyes={**_CLICKED, "label": "Ada", "metadata": {"badge": 17}},
+        photo={**_PHOTO, "label": "Ada", "metadata": {"badge": 17}},
+        eyes={**_CLICKED, "label": "Ada"},
         cropped={**_CROPPED, "label": "Ada"},
     ),
 )
@@ -116,13 +127,16 @@ async def enroll(
     A new label creates the person. Sending the same face again is safe.
     """
     body = await read_upload(request, EnrolRequest, context.settings)
-    done = await _on_image_thread(
+    done = await on_image_thread(
         request, lambda: enrol_service.enrol(context, gallery, body.upload, body.who, body.metadata)
     )
     response.status_code = 201 if done.face_created else 200
     return Enrolled(
         **vars(done.face),
-        **_place(done.located),
+        low_quality=done.face.low_quality,
+        box=done.located.box,
+        eyes=done.located.eyes,
+        resembles=done.resembles,
         person_created=done.person_created,
         warnings=done.warnings,
     )
@@ -130,29 +144,19 @@ async def enroll(
 
 @router.post(
     "/identify",
-    summary="Say who a face is",
+    summary="Say who is in a photo",
     openapi_extra=upload_body(
-        IdentifyRequest, eyes=_CLICKED, strict={**_CROPPED, "false_accept_rate": 0.001}
+        IdentifyRequest, photo=_PHOTO, eyes=_CLICKED, strict={**_CROPPED, "false_accept_rate": 1e-4}
     ),
 )
 async def identify(request: Request, context: Service, gallery: GalleryName) -> Identified:
-    """Gives a label, or flags an impostor when the nearest person is beyond the threshold."""
+    """Gives each face a label, or flags it as an impostor and says why."""
     body = await read_upload(request, IdentifyRequest, context.settings)
-    found = await _on_image_thread(
+    found = await on_image_thread(
         request, lambda: identify_service.identify(context, gallery, body.upload, body.strictness)
     )
-    named = found.candidates[0] if found.reason is None else None
-    answer = Answer(
-        **_place(found.face),
-        label=named.label if named else None,
-        person_id=named.person_id if named else None,
-        impostor=named is None,
-        reason=found.reason,
-        distance=found.candidates[0].distance if found.candidates else None,
-        threshold=found.threshold,
-        candidates=[Candidate.model_validate(each) for each in found.candidates],
-    )
-    return Identified(faces=[answer], model=_summary(found.model_id, found.spec))
+    faces = [Answer.of(answer, found.threshold) for answer in found.answers]
+    return Identified(faces=faces, model=_summary(found.model_id, found.spec))
 
 
 @router.post(
@@ -160,33 +164,25 @@ async def identify(request: Request, context: Service, gallery: GalleryName) -> 
     summary="Check a face against a person or a second photo",
     openapi_extra=upload_body(
         VerifyRequest,
-        person={**_CLICKED, "label": "Ada"},
-        photos={**_CROPPED, "other": _CROPPED["image"], "other_cropped": True},
+        person={**_PHOTO, "label": "Ada"},
+        photos={**_PHOTO, "other": EXAMPLE_IMAGE},
     ),
 )
 async def verify(request: Request, context: Service, gallery: GalleryName) -> Verified:
-    """Uses the distance and the threshold of identify, on the one claim alone."""
+    """With embeddings the threshold is that of one comparison, so it is looser than identify's."""
     body = await read_upload(request, VerifyRequest, context.settings)
-    found = await _on_image_thread(
+    found = await on_image_thread(
         request,
         lambda: identify_service.verify(context, gallery, body.upload, body.claim, body.strictness),
     )
     return Verified(
-        match=found.match,
+        match=found.reason is None,
+        reason=found.reason,
         distance=found.distance,
         threshold=found.threshold,
         model=_summary(found.model_id, found.spec),
     )
 
 
-async def _on_image_thread(request: Request, work: Callable[[], Result]) -> Result:
-    return await to_thread.run_sync(work, limiter=request.app.state.image_threads)
-
-
-def _place(face: LocatedFace) -> dict[str, Any]:
-    x, y, width, height = face.box
-    return {"box": Box(x=x, y=y, width=width, height=height), "eyes": face.eyes}
-
-
 def _summary(model_id: str, spec: Spec) -> ModelSummary:
-    return ModelSummary(id=model_id, method=spec.method.name, features=spec.features)
+    return ModelSummary(id=model_id, method=spec.method_name, features=spec.features)

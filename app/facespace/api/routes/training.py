@@ -16,14 +16,16 @@ from facespace.api.routes.models import Model
 from facespace.errors import ConflictError, InvalidError, NotFoundError, UnavailableError
 from facespace.services import models, train
 from facespace.services.context import Context
-from facespace.services.specs import SHIFTS_UP_TO_FACES, Features, Spec
+from facespace.services.specs import SHIFTS_UP_TO_FACES, PixelOptions, Spec
 from facespace.vision.locate import Framing
 from facespace.vision.pixels import MAX_CROP_SIDE, MIN_CROP_SIDE, PixelExtractor
 from facespace_models import METHODS, FitError, Method, Recipe, Rlda
+from facespace_models.signatures import Features
 
 router = APIRouter(tags=["Models"])
 
 _AUTO = Rlda
+_OF_PIXELS = ("framing", "crop", "margin", "clahe_clip", "shifts")
 _Side = Annotated[int, Field(ge=MIN_CROP_SIDE, le=MAX_CROP_SIDE)]
 
 
@@ -55,10 +57,16 @@ class TrainRequest(StrictnessFields):
         description="Also fit on four copies of each crop, moved by one pixel. By default rlda "
         f"does so for up to {SHIFTS_UP_TO_FACES} faces.",
     )
-    k: int = Field(
-        default=Recipe.k, ge=1, le=100, description="How many of each person's nearest faces vote."
+    k: Annotated[int, Field(ge=1, le=100)] | None = Field(
+        default=None,
+        description=f"How many of each person's nearest faces vote. The default is {Recipe.k} for "
+        "pixels and all for embeddings.",
     )
-    activate: bool = Field(default=True, description="Make the model active once it is ready.")
+    activate: bool | None = Field(
+        default=None,
+        description="Make the model active once it is ready. By default it is, unless it is a "
+        "pixel model that does far worse on detected faces than the active embedding model.",
+    )
     wait: float = Field(
         default=30, ge=0, le=3600, description="Seconds to wait for the model before a 202."
     )
@@ -100,11 +108,16 @@ def _parse(fields: dict[str, Any]) -> tuple[Spec, TrainRequest]:
         configured = method(**body.model_dump(include=set(_options(method))))
     except FitError as error:
         raise InvalidError("invalid_request", str(error)) from None
-    extractor = PixelExtractor(*body.crop, body.margin, body.clahe_clip)
-    spec = Spec(
-        configured, body.features, body.framing, extractor, body.k, body.shifts, body.strictness
-    )
-    return spec, body
+    if body.features == "pixels":
+        extractor = PixelExtractor(*body.crop, body.margin, body.clahe_clip)
+        pixels = PixelOptions(body.framing, extractor, body.shifts)
+        return Spec(configured, pixels, body.k or Recipe.k, body.strictness), body
+    if misplaced := [option for option in _OF_PIXELS if option in given]:
+        raise InvalidError(
+            "invalid_request",
+            f"Only features pixels takes {', '.join(misplaced)}. Leave that out for embedding.",
+        )
+    return Spec(configured, None, body.k, body.strictness), body
 
 
 async def _await_model(context: Context, name: str, model_id: str, wait: float) -> Model:
@@ -143,6 +156,7 @@ async def _await_model(context: Context, name: str, model_id: str, wait: float) 
         required=False,
         defaults={},
         eigenfaces={"method": "pca", "components": 50},
+        embeddings={"method": "rlda", "features": "embedding"},
         strict={"method": "lda_gsvd", "false_accept_rate": 0.001},
     ),
 )
@@ -160,6 +174,8 @@ async def train_model(
     )
     model = await _await_model(context, gallery, model_id, body.wait)
     if model.error is not None:
+        if model.status != "failed":
+            raise ConflictError(**model.error.model_dump(), model_id=model_id)
         kind = UnavailableError if model.error.code == "training_failed" else InvalidError
         raise kind(model.error.code, model.error.detail)
     response.status_code = 201 if model.status == "ready" else 202

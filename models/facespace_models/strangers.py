@@ -1,0 +1,79 @@
+"""The threshold for embeddings that no projection has touched.
+
+A stranger's cosine to one enrolled person is nearly normal, whatever that person's number of
+photos. So the rate asked for is shared out among the people, and the threshold is that quantile.
+The constants describe Facespace's SFace embeddings on the tuning part of LFW.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from facespace_models.arrays import Floats, unit_rows
+from facespace_models.knn import Vote
+
+# All of a person's faces vote: picking the nearest few of many would give strangers more chances.
+VOTE = Vote(None, blend=True)
+SAMPLE_PEOPLE = 256  # enough to tell how alike a gallery's people are
+
+_MEAN, _DEVIATION, _SKEW = 0.0, 0.095, 0.06
+# The vote leans towards a person's nearest photos, for strangers too. This is how much.
+_GAIN_OF_ONE, _GAIN_OF_MANY = -0.006, 0.03
+_MARGIN = 0.07  # for a gallery too small to show whether its people look alike
+# How many pairs of people it takes for a gallery's own mean and deviation to count half.
+_PAIRS_FOR_MEAN, _PAIRS_FOR_DEVIATION = 3, 20
+_SAME_PERSON = 0.45
+_FACES_A_PERSON = 2
+_MIN_PEOPLE_FOR_MEDIAN = 5
+
+
+@dataclass(frozen=True)
+class Strangers:
+    """The cosine of a stranger's face to one person of a gallery."""
+
+    mean: float = _MEAN + _MARGIN
+    deviation: float = _DEVIATION
+
+    @classmethod
+    def of_a_crowd(cls) -> Self:
+        """People who have nothing in common. No gallery gets a looser threshold."""
+        return cls(_MEAN, _DEVIATION)
+
+    @classmethod
+    def like(cls, people: Sequence[Floats]) -> Self:
+        """Take these people (faces, length) as strangers to each other.
+
+        People who look alike raise the estimate.
+        """
+        if len(people) < 2:
+            return cls()
+        means = unit_rows(np.array([faces.mean(axis=0) for faces in people]))
+        others = ~np.eye(len(people), dtype=bool)
+        alike = means @ means.T
+        # A pair that stands far out is one person under two labels, and says nothing of strangers.
+        usual = np.median(alike[others]) if len(people) >= _MIN_PEOPLE_FOR_MEDIAN else 0
+        others &= alike < max(_SAME_PERSON, usual + 3 * _DEVIATION)
+        if not (pairs := others.sum() / 2):
+            return cls()
+
+        probes = [faces[:_FACES_A_PERSON] for faces in people]
+        owners = np.repeat(np.arange(len(people)), [len(faces) for faces in probes])
+        cosines = (np.concatenate(probes) @ means.T)[others[owners]].astype(np.float64)
+        # Only the upper half matters, and a few families in a crowd widen just that one.
+        variance = 2 * np.mean(np.maximum(cosines - cosines.mean(), 0) ** 2)
+        mean = np.average([cosines.mean(), cls.mean], weights=[pairs, _PAIRS_FOR_MEAN])
+        variance = np.average([variance, _DEVIATION**2], weights=[pairs, _PAIRS_FOR_DEVIATION])
+        return cls(max(float(mean), _MEAN), max(math.sqrt(variance), _DEVIATION))
+
+    def threshold(self, false_accept_rate: float, people: int, faces: int) -> float:
+        """The distance within which at most that share of strangers comes to any of the people."""
+        people = max(people, 1)
+        gain = _GAIN_OF_MANY + (_GAIN_OF_ONE - _GAIN_OF_MANY) * people / max(faces, people)
+        normal = -NormalDist().inv_cdf(false_accept_rate / people)
+        skewed = normal + _SKEW * (normal**2 - 1) / 6  # Cornish-Fisher
+        cosine = self.mean + gain + skewed * self.deviation
+        return math.sqrt(2 - 2 * min(cosine, 1))
