@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test demo lint accuracy speed lock
+.PHONY: run test demo lint accuracy everyday speed lock
 
 run: .venv/run.stamp  ## Start the service. Pass options as ARGS="--port 9000".
 	$(BIN)/facespace serve $(ARGS)
@@ -10,7 +10,7 @@ run: .venv/run.stamp  ## Start the service. Pass options as ARGS="--port 9000".
 test: .venv/dev.stamp
 	$(BIN)/pytest $(ARGS)
 
-demo accuracy speed: .venv/dev.stamp
+demo accuracy everyday speed: .venv/dev.stamp
 	$(BIN)/python -m benchmarks.$@ $(ARGS)
 
 lint: .venv/dev.stamp

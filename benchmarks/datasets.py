@@ -5,6 +5,7 @@ import csv
 import math
 import os
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import distribution
 from io import BytesIO
 from pathlib import Path
@@ -100,6 +101,7 @@ def cropped(name: str) -> People:
     }
 
 
+@cache
 def everyday(part: str) -> People:
     """One part of LFW. The person named is the one nearest the centre."""
     people: People = {}

@@ -1,11 +1,13 @@
-"""Time fits against scikit-learn, and HTTP calls against a health check, in one run."""
+"""Time HTTP calls against the bare networks or a health check, and fits against scikit-learn."""
 
 import sys
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from statistics import median
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image
 from sklearn.decomposition import PCA
@@ -14,7 +16,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import datasets
 from benchmarks.datasets import Photo, encode
+from benchmarks.scenes import crowd, scene, shot
 from benchmarks.server import Server, temporary_server
+from facespace.services.weights import DETECTOR, EMBEDDER
 from facespace_models import LdaGsvd, Pca, Rlda
 
 
@@ -78,7 +82,66 @@ def calls(server: Server, count: int) -> None:
     row("list 50 people", gallery.get, ["/people"] * 50)
 
 
+def bare_pipeline() -> Callable[[Photo], object]:
+    """The least that any service must do: decode, detect at up to 640 pixels, embed each face."""
+    cv2.setNumThreads(1)
+    folder = datasets.weights()
+    yunet = cv2.FaceDetectorYN.create(str(folder / DETECTOR.name), "", (32, 32), 0.7)
+    sface = cv2.dnn.readNetFromONNX(str(folder / EMBEDDER.name))
+    face = np.zeros((1, 3, 112, 112), np.float32)
+
+    def run(photo: Photo) -> None:
+        image = photo.open()
+        size = [round(side * min(1, 640 / max(image.size))) for side in image.size]
+        image.draft(None, size)
+        yunet.setInputSize(size)
+        found = yunet.detect(cv2.resize(np.asarray(image)[..., ::-1], size))[1]
+        for _ in () if found is None else found:
+            sface.setInput(face, "data")
+            sface.forward()
+
+    return run
+
+
+def everyday_calls(server: Server) -> None:
+    """Enrol 1,000 LFW photos with no clicks, and probe with other people's."""
+    known = [(name, p) for name, photos in datasets.everyday("known").items() for p in photos]
+    probes = [photos[0] for photos in datasets.everyday("strangers").values()][:200]
+    gallery, bare = server.new_gallery(), bare_pipeline()
+    print("\n| Call, 1,000 faces | ms | Bare pipeline, ms | Ratio |")
+    print("| --- " * 4 + "|")
+
+    def row(name: str, call: Callable[[Any], object], photos: list[Photo]) -> None:
+        taken, floor = milliseconds(call, photos), milliseconds(bare, photos)
+        print(f"| {name} | {taken:.1f} | {floor:.1f} | {taken / floor:.2f} |", flush=True)
+
+    def identify(photo: Photo) -> None:
+        gallery.send("/identify", photo).raise_for_status()
+
+    def scenes(size: tuple[int, int], width: int) -> list[Photo]:
+        faces = [[(p, width, (size[0] // 2, size[1] // 2))] if width else [] for p in probes[:15]]
+        return [shot(scene(size, each, i), grain=True) for i, each in enumerate(faces)]
+
+    labels = iter(name for name, _ in known)
+    enrolled = [photo for _, photo in known[:1000]]
+    row("enrol, 250 pixels", lambda p: gallery.send("/enroll", p, label=next(labels)), enrolled)
+    row("identify, 250 pixels", identify, [replace(photo, select="") for photo in probes])
+    row("identify, 1080p", identify, scenes((1920, 1080), 300))
+    row("identify, 1080p with no face", identify, scenes((1920, 1080), 0))
+    row(
+        "identify, 1080p with 40 faces",
+        identify,
+        [shot(scene((1920, 1080), crowd(probes[:40])))] * 3,
+    )
+    row("identify, 12 megapixels", identify, scenes((4000, 3000), 900))
+    row("identify, 12 megapixels, face of 100 pixels", identify, scenes((4000, 3000), 100))
+    row("verify, 250 pixels", lambda p: gallery.send("/verify", p, label=known[0][0]), probes)
+
+
 def main() -> None:
+    with temporary_server(weights_dir=datasets.weights()) as server:
+        everyday_calls(server)
+    print()
     fits()
     print("\n| Faces | Call | ms | Times a health check |")
     print("| --- " * 4 + "|")

@@ -19,6 +19,9 @@ def pytest_runtest_call():
         pytest.skip(str(error))
 
 
+pytest_runtest_setup = pytest_runtest_call
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
@@ -38,6 +41,28 @@ def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("server")) as running:
         yield running
     assert "Traceback" not in running.log.read_text()
+
+
+@pytest.fixture(scope="session")
+def neural_server(tmp_path_factory):
+    """Unlike `server`, it has the weights."""
+    with Server(tmp_path_factory.mktemp("neural"), weights_dir=datasets.weights()) as running:
+        yield running
+    assert "Traceback" not in running.log.read_text()
+
+
+@pytest.fixture(scope="session")
+def lfw():
+    """The photos of each LFW person who has eight."""
+    return [photos for photos in datasets.everyday("known").values() if len(photos) == 8]
+
+
+@pytest.fixture
+def album(neural_server):
+    """An empty gallery on the server that has weights."""
+    created = neural_server.new_gallery()
+    yield created
+    created.call("DELETE")
 
 
 @pytest.fixture

@@ -1,11 +1,25 @@
+import random
+import shutil
 import time
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from benchmarks.datasets import Photo, encode
+from benchmarks.scenes import scenery
 
 ORL_EYES = (27.0, 52.0, 63.0, 52.0)  # about where most ORL faces have them
+# What a camera does to the upright picture before it writes each orientation tag.
+STORED_AS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_90,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_270,
+}
 
 
 def clicked(photo):
@@ -66,3 +80,26 @@ def pattern(person, photo):
     own = np.random.default_rng(person).integers(40, 216, (6, 5)).repeat(4, 0).repeat(4, 1)
     grain = np.random.default_rng([person, photo]).integers(-20, 21, own.shape)
     return Photo(encode(Image.fromarray((own + grain).astype(np.uint8))))
+
+
+def things_that_are_no_face():
+    rng = random.Random(0)
+    images = [Image.new("L", (92, 112), grey) for grey in (0, 64, 128, 192, 255)]
+    images += [Image.linear_gradient("L"), Image.radial_gradient("L")]
+    for scene in scenery():
+        images.append(scene)
+        for _ in range(15):
+            x, y, side = rng.randrange(440), rng.randrange(220), rng.randrange(40, 200)
+            images.append(scene.crop((x, y, x + side, y + side)))
+    return [noise(0), *(Photo(encode(image, "JPEG")) for image in images)]
+
+
+def centre(face):
+    box = face["box"]
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def chromium():
+    if path := shutil.which("chromium") or shutil.which("google-chrome"):
+        return path
+    pytest.skip("neither chromium nor google-chrome is on PATH")

@@ -22,8 +22,9 @@ SAMPLE_PEOPLE = 256  # enough to tell how alike a gallery's people are
 
 _MEAN, _DEVIATION, _SKEW = 0.0, 0.095, 0.06
 # The vote leans towards a person's nearest photos, for strangers too. This is how much.
-_GAIN_OF_ONE, _GAIN_OF_MANY = -0.006, 0.03
-_MARGIN = 0.07  # for a gallery too small to show whether its people look alike
+_GAIN_OF_ONE, _GAIN_OF_MANY = 0.0, 0.03
+_WIDENING = 0.18  # people who are more alike on average also differ more in how alike
+_MARGIN = 0.05  # for a gallery too small to show whether its people look alike
 # How many pairs of people it takes for a gallery's own mean and deviation to count half.
 _PAIRS_FOR_MEAN, _PAIRS_FOR_DEVIATION = 3, 20
 _SAME_PERSON = 0.45
@@ -31,12 +32,16 @@ _FACES_A_PERSON = 2
 _MIN_PEOPLE_FOR_MEDIAN = 5
 
 
+def _expected_deviation(mean: float) -> float:
+    return _DEVIATION + _WIDENING * max(mean - _MEAN, 0)
+
+
 @dataclass(frozen=True)
 class Strangers:
     """The cosine of a stranger's face to one person of a gallery."""
 
     mean: float = _MEAN + _MARGIN
-    deviation: float = _DEVIATION
+    deviation: float = _expected_deviation(_MEAN + _MARGIN)
 
     @classmethod
     def of_a_crowd(cls) -> Self:
@@ -55,8 +60,8 @@ class Strangers:
         others = ~np.eye(len(people), dtype=bool)
         alike = means @ means.T
         # A pair that stands far out is one person under two labels, and says nothing of strangers.
-        usual = np.median(alike[others]) if len(people) >= _MIN_PEOPLE_FOR_MEDIAN else 0
-        others &= alike < max(_SAME_PERSON, usual + 3 * _DEVIATION)
+        usual = float(np.median(alike[others])) if len(people) >= _MIN_PEOPLE_FOR_MEDIAN else 0
+        others &= alike < max(_SAME_PERSON, usual + 4 * _expected_deviation(usual))
         if not (pairs := others.sum() / 2):
             return cls()
 
@@ -65,9 +70,10 @@ class Strangers:
         cosines = (np.concatenate(probes) @ means.T)[others[owners]].astype(np.float64)
         # Only the upper half matters, and a few families in a crowd widen just that one.
         variance = 2 * np.mean(np.maximum(cosines - cosines.mean(), 0) ** 2)
-        mean = np.average([cosines.mean(), cls.mean], weights=[pairs, _PAIRS_FOR_MEAN])
-        variance = np.average([variance, _DEVIATION**2], weights=[pairs, _PAIRS_FOR_DEVIATION])
-        return cls(max(float(mean), _MEAN), max(math.sqrt(variance), _DEVIATION))
+        mean = float(np.average([cosines.mean(), cls.mean], weights=[pairs, _PAIRS_FOR_MEAN]))
+        expected = _expected_deviation(mean)
+        variance = np.average([variance, expected**2], weights=[pairs, _PAIRS_FOR_DEVIATION])
+        return cls(max(mean, _MEAN), max(math.sqrt(variance), expected))
 
     def threshold(self, false_accept_rate: float, people: int, faces: int) -> float:
         """The distance within which at most that share of strangers comes to any of the people."""

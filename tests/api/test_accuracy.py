@@ -1,12 +1,14 @@
-"""Part of the accuracy benchmark, and turned photos with published eye positions.
+"""Part of the accuracy benchmarks, and turned photos with published eye positions.
 
 The share of strangers named varies by 1.5 points or more between draws, so a bound of 2% on its
 mean takes tens of draws to test.
 """
 
+from dataclasses import replace
+
 import pytest
 
-from benchmarks import datasets
+from benchmarks import datasets, everyday
 from benchmarks.accuracy import CASES, METHODS, Case, turned_photos_missed
 from benchmarks.protocol import draw, mean_rates
 
@@ -30,3 +32,17 @@ def test_the_benchmarks_first_draws_meet_its_targets(server, case):
 def test_an_everyday_photo_turned_and_enlarged_gets_its_own_label(server):
     people = dict(list(datasets.clicked("lfw", "known").items())[:60])
     assert turned_photos_missed(server, people, size=30) == 0
+
+
+def test_everyday_photos_meet_the_targets_with_296_people(neural_server):
+    assert [row for row in everyday.whole(neural_server) if not row.met] == []
+
+
+def test_three_people_do_not_lend_their_names_to_strangers(neural_server):
+    rows = everyday.small(neural_server, people=3, photos=3, draws=8, strangers=250)
+    assert [row for row in rows if not row.met] == []
+
+
+def test_spoilt_photos_do_not_match_each_other(neural_server):
+    split = replace(everyday.lfw(people=40, strangers=100), known=[])
+    assert [row for row in everyday.degraded(neural_server, split) if not row.met] == []

@@ -9,18 +9,7 @@ from PIL import ExifTags, Image
 
 import facespace.vision.decode  # noqa: F401  (lets Pillow write HEIF)
 from benchmarks.datasets import Photo, encode
-from tests.helpers import ORL_EYES, assert_problem, clicked, contents
-
-# What a camera does to the upright picture before it writes each orientation tag.
-STORED_AS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_90,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_270,
-}
+from tests.helpers import ORL_EYES, STORED_AS, assert_problem, clicked, contents
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import base64
 import re
-import shutil
 
 import httpx
 import pytest
@@ -13,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from benchmarks.datasets import Photo, encode
 from benchmarks.server import Gallery
 from facespace_models import METHODS
-from tests.helpers import assert_problem, noise
+from tests.helpers import assert_problem, chromium, noise
 
 SOME_ID = "00000000-0000-4000-8000-000000000000"
 
@@ -153,12 +152,9 @@ def test_the_methods_are_listed_with_their_options(server):
 
 
 def test_the_interactive_docs_enrol_and_identify_without_the_internet(server, trained, orl):
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if chromium is None:
-        pytest.skip("neither chromium nor google-chrome is on PATH")
     requested = []
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page = playwright.chromium.launch(executable_path=chromium()).new_page()
         page.on("request", lambda request: requested.append(request.url))
         page.goto(server.url)
         page.get_by_role("button", name="Authorize").first.click()

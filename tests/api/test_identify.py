@@ -1,12 +1,7 @@
-import random
-
 import pytest
-from PIL import Image
-from sklearn.datasets import load_sample_images
 
-from benchmarks.datasets import Photo, encode
 from facespace_models import METHODS
-from tests.helpers import assert_problem, clicked, noise
+from tests.helpers import assert_problem, clicked, things_that_are_no_face
 
 
 def test_identify_before_training_says_what_to_do(enrolled, orl):
@@ -72,18 +67,6 @@ def test_one_photo_under_two_labels_does_not_shut_everyone_out(gallery, orl):
     gallery.enrol_all({label: photos[:5] for label, photos in orl.items()})
     gallery.enrol("s10", orl["s5"][0])
     assert gallery.train()["evaluation"]["identification_rate"] > 0.5
-
-
-def things_that_are_no_face():
-    rng = random.Random(0)
-    images = [Image.new("L", (92, 112), grey) for grey in (0, 64, 128, 192, 255)]
-    images += [Image.linear_gradient("L"), Image.radial_gradient("L")]
-    for scene in map(Image.fromarray, load_sample_images().images):
-        images.append(scene)
-        for _ in range(15):
-            x, y, side = rng.randrange(440), rng.randrange(220), rng.randrange(40, 200)
-            images.append(scene.crop((x, y, x + side, y + side)))
-    return [noise(0), *(Photo(encode(image, "JPEG")) for image in images)]
 
 
 @pytest.mark.parametrize("people", [2, 3, 13])

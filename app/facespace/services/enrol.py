@@ -8,14 +8,21 @@ from facespace.errors import InvalidError
 from facespace.services import features, uploads
 from facespace.services.context import Context
 from facespace.services.people import Who, checked_label, checked_metadata
-from facespace.services.probes import FLAWS, Probe
+from facespace.services.probes import Probe
 from facespace.services.specs import BUILT_IN, Spec
 from facespace.services.uploads import Upload
-from facespace.services.views import NamedCandidate
+from facespace.services.views import NamedCandidate, View
 from facespace.storage import faces, galleries, people
 from facespace.storage.database import Transaction
 from facespace.vision import embed
-from facespace.vision.locate import LocatedFace
+from facespace.vision.locate import MIN_FACE_WIDTH, LocatedFace
+
+_FLAWS: dict[embed.Flaw, str] = {
+    "too_small": f"it is under {MIN_FACE_WIDTH} pixels wide",
+    "blurred": "it is blurred, or was enlarged from too few pixels",
+    "indistinct": "it is too pixelated, dark, noisy or covered",
+    "no_face": "no face was found in the image",
+}
 
 
 @dataclass(frozen=True)
@@ -37,24 +44,24 @@ def enrol(
 
     `metadata` adds to the person's own, key by key. A repeat returns the face already stored.
     """
-    with context.views.open(name) as (_, view):
-        gallery, active = view.gallery, view.spec
-    located = uploads.one_face(context, upload, gallery, "image")
-    crop, probe = located.crop, Probe(context, name, located)
-    embedding = probe.embedding(BUILT_IN) if context.networks.get() else None
-    flaw = embedding.flaw if embedding else None
+    located = uploads.one_face(context, upload, name, "image")
+    crop, probe = located.crop, Probe(located)
+    if networks := context.networks.get():
+        probe.embed(networks)
+    flaw = probe.flaw(BUILT_IN)
     if flaw and crop.located == "detected":
         raise InvalidError(
             "low_quality",
-            f"This face cannot be told from others: {FLAWS[flaw]}. Send a clearer photo.",
+            f"This face cannot be told from others: {_FLAWS[flaw]}. Send a clearer photo.",
             flaw=flaw,
         )
 
+    with context.views.open(name) as (tx, view):
+        active, resembles = view.spec, _other_match(tx, view, probe, who)
     digest, stored = crop.digest, faces.StoredCrop(*crop.encode())
-    derived = {embed.KEY: embed.to_bytes(embedding)} if embedding else {}
+    derived = {embed.KEY: embed.to_bytes(probe.embedding)} if probe.embedding else {}
     if active.pixels and probe.fits(active):
         derived[active.usable.key] = features.pixels_of(stored, active.pixels.extractor)
-    resembles = _other_match(context, name, probe, who) if derived else None
 
     with context.database.write() as tx:
         gallery = galleries.get(tx, name)
@@ -87,16 +94,14 @@ def _settle_person(
     return person.id, False, changed
 
 
-def _other_match(context: Context, name: str, probe: Probe, who: Who) -> NamedCandidate | None:
-    with context.views.open(name) as (tx, view):
-        spec = view.spec
-        if not (spec.pixels or context.networks.get()) or not probe.fits(spec) or probe.flaw(spec):
-            return None
-        nearest = view.search(probe.features(spec))[:1]
-        person = who.find(tx, view.gallery.id)
-        if not nearest or (person and person.id == nearest[0].person_id):
-            return None
-        return nearest[0] if view.accepts(nearest[0].distance) else None
+def _other_match(tx: Transaction, view: View, probe: Probe, who: Who) -> NamedCandidate | None:
+    if not probe.fits(view.spec) or probe.flaw(view.spec):
+        return None
+    nearest = next(iter(view.search(probe.features(view.spec))), None)
+    person = who.find(tx, view.gallery.id)
+    if nearest is None or (person and person.id == nearest.person_id):
+        return None
+    return nearest if view.accepts(nearest.distance) else None
 
 
 def _warnings(
@@ -111,7 +116,7 @@ def _warnings(
             f"framing {probe.face.crop.framing}."
         )
     if flaw:
-        warnings.append(f"The face is of low quality and serves pixel models only: {FLAWS[flaw]}.")
+        warnings.append(f"The face is of low quality and serves pixel models only: {_FLAWS[flaw]}.")
     if resembles:
         warnings.append(
             f"The face matches {resembles.label} better than the label given. If they are one "

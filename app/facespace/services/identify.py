@@ -1,7 +1,8 @@
 """Say who a face is, or whether it is who it claims to be."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,12 +10,11 @@ from facespace.errors import ConflictError, NotFoundError, UnavailableError
 from facespace.services import backfill, uploads
 from facespace.services.context import Context
 from facespace.services.people import Who
-from facespace.services.probes import Probe, require_networks
+from facespace.services.probes import Probe
 from facespace.services.specs import Spec, Strictness
 from facespace.services.uploads import Upload
 from facespace.services.views import NamedCandidate, View, shown
 from facespace.storage.database import Transaction
-from facespace.storage.galleries import Gallery
 from facespace.vision.locate import LocatedFace
 
 Reason = Literal["too_far", "low_quality", "empty_gallery"]
@@ -51,10 +51,9 @@ class Verification:
 
 
 def identify(context: Context, name: str, upload: Upload, asked: Strictness) -> Identification:
-    gallery, spec = _ready(context, name)
-    probes = _probes(context, name, spec, uploads.all_faces(context, upload, gallery))
+    probes = [Probe(face) for face in uploads.all_faces(context, upload, name)]
     answers = []
-    with context.views.open(name) as (_, view):
+    with _ready(context, name, probes) as (_, view):
         threshold = view.threshold(asked)
         for probe in probes:
             candidates = view.search(probe.features(view.spec))
@@ -69,11 +68,9 @@ def verify(
     context: Context, name: str, upload: Upload, claim: Who | Upload, asked: Strictness
 ) -> Verification:
     """Compare a face with an enrolled person or with a second image."""
-    gallery, spec = _ready(context, name)
     sent = {"image": upload, "other": claim} if isinstance(claim, Upload) else {"image": upload}
-    faces = [uploads.one_face(context, each, gallery, field) for field, each in sent.items()]
-    probes = _probes(context, name, spec, faces)
-    with context.views.open(name) as (tx, view):
+    probes = [Probe(uploads.one_face(context, each, name, field)) for field, each in sent.items()]
+    with _ready(context, name, probes) as (tx, view):
         probe = view.encoder.probe(probes[0].features(view.spec))
         if isinstance(claim, Who):
             signatures = view.index[_claimed(tx, view, claim)]
@@ -83,14 +80,6 @@ def verify(
         threshold = view.one_to_one_threshold(asked, len(signatures))
         reason = _reason(view, probes, distance, threshold)
     return Verification(reason, distance, threshold, view.model_id, view.spec)
-
-
-def _probes(context: Context, name: str, spec: Spec, faces: Iterable[LocatedFace]) -> list[Probe]:
-    probes = [Probe(context, name, face) for face in faces]
-    if spec.pixels is None:
-        for probe in probes:
-            probe.embedding(spec)
-    return probes
 
 
 def _reason(
@@ -103,24 +92,35 @@ def _reason(
     return None if distance <= threshold else "too_far"
 
 
-def _ready(context: Context, name: str) -> tuple[Gallery, Spec]:
-    """See that the active model can answer for every enrolled face.
+@contextmanager
+def _ready(context: Context, name: str, probes: list[Probe]) -> Iterator[tuple[Transaction, View]]:
+    """Open the gallery once the probes and all its faces have the features that its model needs.
 
     An answer from part of the gallery could give a relative's name to someone who is missing.
     """
-    with context.views.open(name) as (_, view):
-        gallery, spec, incomplete = view.gallery, view.spec, bool(view.waiting)
-    if spec.pixels is None:
-        networks = require_networks(context, name, spec)
-        deadline = time.monotonic() + _BACKFILL_SECONDS
-        for left in backfill.steps(context, networks, gallery.id) if incomplete else ():
+    deadline = time.monotonic() + _BACKFILL_SECONDS
+    while True:
+        with context.views.open(name) as (tx, view):
+            spec, incomplete = view.spec, bool(view.waiting)
+            if spec.pixels or (not incomplete and all(probe.fits(spec) for probe in probes)):
+                yield tx, view
+                return
+        networks = context.networks.require(
+            "The active model"
+            if spec.method
+            else "This gallery has no trained model yet, and the built-in one",
+            "Without them, enrol faces with eyes or cropped=true, then POST "
+            f"/v1/galleries/{name}/train.",
+        )
+        for left in backfill.steps(context, networks, view.gallery.id) if incomplete else ():
             if time.monotonic() > deadline:
                 raise UnavailableError(
                     "embeddings_pending",
                     f"Up to {left:,} faces that were enrolled without weights are still getting "
                     "their embeddings. Try again shortly.",
                 )
-    return gallery, spec
+        for probe in probes:
+            probe.embed(networks)
 
 
 def _claimed(tx: Transaction, view: View, who: Who) -> str:

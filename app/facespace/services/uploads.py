@@ -7,7 +7,7 @@ from typing import Literal
 
 from facespace.errors import InvalidError, TooLargeError
 from facespace.services.context import Context
-from facespace.storage.galleries import Gallery
+from facespace.storage import galleries
 from facespace.vision.decode import Photo
 from facespace.vision.detect import Finder
 from facespace.vision.locate import (
@@ -42,7 +42,7 @@ def detect(context: Context, upload: Upload) -> tuple[tuple[int, int], list[Sigh
     return photo.size, _detect(context, photo, upload, None)
 
 
-def all_faces(context: Context, upload: Upload, gallery: Gallery) -> Iterator[LocatedFace]:
+def all_faces(context: Context, upload: Upload, gallery: str) -> Iterator[LocatedFace]:
     """Largest first. Each crop is cut when it is asked for."""
     photo = _open(context, upload)
     if stated := _stated(photo, upload):
@@ -50,7 +50,7 @@ def all_faces(context: Context, upload: Upload, gallery: Gallery) -> Iterator[Lo
     return (align_on_landmarks(photo, face) for face in _detect(context, photo, upload, gallery))
 
 
-def one_face(context: Context, upload: Upload, gallery: Gallery, field: str) -> LocatedFace:
+def one_face(context: Context, upload: Upload, gallery: str, field: str) -> LocatedFace:
     """The face that is meant in the request's `field`, or a refusal where that is unclear."""
     photo = _open(context, upload)
     if stated := _stated(photo, upload):
@@ -89,15 +89,16 @@ def _stated(photo: Photo, upload: Upload) -> LocatedFace | None:
     return whole_image(photo) if upload.cropped else None
 
 
-def _detect(
-    context: Context, photo: Photo, upload: Upload, gallery: Gallery | None
-) -> list[Sighting]:
+def _detect(context: Context, photo: Photo, upload: Upload, gallery: str | None) -> list[Sighting]:
+    min_width = upload.min_face_size
+    if min_width is None and gallery is not None:
+        with context.database.read() as tx:
+            min_width = galleries.get(tx, gallery).settings.get("min_face_size")
     networks = context.networks.require(
         "Finding the face in a photo",
         "Without them, send eyes with the two eye positions, or cropped=true if the image is "
         "just the face.",
     )
-    min_width = upload.min_face_size or (gallery.settings.get("min_face_size") if gallery else None)
     finder = Finder(networks, photo)
     found = finder.search(min_width, context.settings.max_image_faces)
     middle = complex(*photo.size) / 2

@@ -102,7 +102,8 @@ def _readable() -> Iterator[None]:
     except UnidentifiedImageError:
         raise InvalidError(
             "not_an_image",
-            "The file is not an image. Send a JPEG, PNG, WebP, HEIC, AVIF, GIF, BMP, TIFF or PGM.",
+            "The file is not an image, or is cut off. "
+            "Send a whole JPEG, PNG, WebP, HEIC, AVIF, GIF, BMP, TIFF or PGM.",
         ) from None
     except MemoryError:
         raise

@@ -11,31 +11,26 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import cv2
-import numpy as np
-from numpy.typing import NDArray
-
 from facespace.errors import TooLargeError
 from facespace.vision import tilt
 from facespace.vision.decode import Picture
-from facespace.vision.frames import TEMPLATE, Frame
+from facespace.vision.frames import TEMPLATE, Frame, Pixels
 from facespace.vision.networks import Networks, Sighting
+from facespace.vision.scan import TURNS, Scanner
 
 SMALLEST_SHARE = 1 / 50  # of the picture's long side, unless a size is asked for
 
-_TURNS = (1, 1j, -1, -1j)
-_LEANS = (cmath.rect(1, math.radians(35)), cmath.rect(1, math.radians(-35)))
-_NOTHING_THERE = 0.4
 _SMALLEST_SEEN = 12.8  # a face's width in the finest scan
-_LARGEST_SEEN = 320
-_TILE, _OVERLAP = 1024, 128  # bound the memory of a fine scan; the next scan sees larger faces
-_SIDEWAYS_SCAN = 256
+_SIDEWAYS_SCAN = 256  # the long side of the scans for a turned picture
+_LONGEST_FACE = 1.7  # against its width
 _LOOK, _FACE_IN_LOOK = 128, 88
 _MAX_LOOKS = 3
-_SURELY_UPRIGHT = 0.92  # an upside-down face can score 0.91
-_LOST_TO_TILT, _SCORE_NOISE = 0.1, 0.01
-_SLIGHT_TILT = math.radians(14)
 _SIGHTINGS_A_FACE = 4
+_LEANS = (cmath.rect(1, math.radians(35)), cmath.rect(1, math.radians(-35)))
+_SLIGHT_TILT = math.radians(14)
+# YuNet's scores at a look. An upside-down face can reach 0.91, and one tilted by 45 degrees 0.9.
+_SURELY_UPRIGHT, _NOTHING_THERE = 0.92, 0.4
+_LOST_TO_TILT, _SCORE_NOISE = 0.1, 0.01
 
 
 @dataclass(frozen=True)
@@ -52,29 +47,25 @@ class Finder:
         long_side = max(width, height)
         smallest = min(min_width or long_side * SMALLEST_SHARE, long_side / 10)
         scale = min(1, _SMALLEST_SEEN / smallest)
-        faces = self._add([], self._scan(scale, 1), limit)
+        scanner = Scanner(self.networks, self.picture)
+        faces = self._add([], scanner.scan(scale, 1), limit)
         if not faces:
             small = min(scale, max(_SIDEWAYS_SCAN / long_side, 0.4 * scale))
-            faces = self._add([], self._last_resorts(small), limit)
+            faces = self._add([], self._last_resorts(scanner, small), limit)
         turns = Counter(_nearest_quarter(face.turn) for face in faces)
         if faces and (turn := turns.most_common(1)[0][0]) != 1:
             # The camera lies on its side, and an upright scan misses some of the faces.
-            faces = self._add(faces, self._scan(scale, turn), limit)
+            faces = self._add(faces, scanner.scan(scale, turn), limit)
         # A box is an estimate, so a face of just the width asked for must not fall short.
         return [face for face in faces if face.width >= 0.8 * (min_width or 0)]
 
     def confirm(self, guess: Sighting, *, any_way_up: bool = True) -> Sighting | None:
         """The face at a guessed place."""
         best = self._levelled(guess)
-        for turn in _LEANS + _TURNS[1:] if any_way_up else _LEANS:
-            score = best.score if best else 0
-            if score >= _SURELY_UPRIGHT or (not any_way_up and score < _NOTHING_THERE):
-                break
-            other = self._look(guess, guess.turn * turn)
-            if other and other.score > score - _LOST_TO_TILT:
-                other = self._levelled(other)
-                if other and other.score > score:
-                    best = other
+        if best and best.score >= _NOTHING_THERE:
+            best = self._best_turn(best, guess, _LEANS)
+        if any_way_up and (turned := self._best_turn(best, guess, TURNS[1:])) is not best:
+            best = turned and self._best_turn(turned, turned, _LEANS)
         return best if best and best.score >= self.min_score else None
 
     def sharpen(self, face: Sighting) -> Sighting | None:
@@ -86,34 +77,12 @@ class Finder:
         self.picture.decode(1 / abs(step))
         return self.confirm(face, any_way_up=False)
 
-    def _scan(self, scale: float, turn: complex) -> Iterator[Sighting]:
-        pixels = np.asarray(self.picture.decode(scale)[0])
-        while True:
-            size = [max(1, round(side * scale)) for side in self.picture.size]
-            pixels = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
-            yield from self._sight_in_tiles(pixels, scale, turn)
-            if max(size) <= _LARGEST_SEEN:
-                return
-            scale /= 4
-
-    def _sight_in_tiles(
-        self, pixels: NDArray[np.uint8], scale: float, turn: complex
-    ) -> Iterator[Sighting]:
-        height, width = pixels.shape[:2]
-        quarters = _TURNS.index(turn)
-        corner = (0, width, complex(width, height), height * 1j)[quarters]
-        turned = np.rot90(pixels, quarters)
-        tops, lefts = (range(0, max(1, n - _OVERLAP), _TILE - _OVERLAP) for n in turned.shape[:2])
-        for y in tops:
-            for x in lefts:
-                frame = Frame(corner + turn * complex(x, y), turn).scaled(1 / scale)
-                yield from self.networks.sight(turned[y : y + _TILE, x : x + _TILE], frame)
-
-    def _last_resorts(self, scale: float) -> Iterator[Sighting]:
+    def _last_resorts(self, scanner: Scanner, scale: float) -> Iterator[Sighting]:
         """Small scans each other way up, and the guess that the picture is all face."""
-        for turn in _TURNS[1:]:
-            yield from self._scan(scale, turn)
-        yield all_face(self.picture.size)
+        for turn in TURNS[1:]:
+            yield from scanner.scan(scale, turn)
+        if max(self.picture.size) < _LONGEST_FACE * min(self.picture.size):
+            yield all_face(self.picture.size)
 
     def _add(
         self, found: list[Sighting], guesses: Iterable[Sighting], limit: int
@@ -136,6 +105,21 @@ class Finder:
                     "min_face_size.",
                 )
         return faces
+
+    def _best_turn(
+        self, best: Sighting | None, guess: Sighting, turns: Iterable[complex]
+    ) -> Sighting | None:
+        """Try the guess turned in these ways, until the face is surely upright."""
+        for turn in turns:
+            score = best.score if best else 0
+            if score >= _SURELY_UPRIGHT:
+                break
+            other = self._look(guess, guess.turn * turn)
+            if other and other.score > max(score - _LOST_TO_TILT, _NOTHING_THERE):
+                other = self._levelled(other)
+                if other and other.score > score:
+                    best = other
+        return best
 
     def _levelled(self, guess: Sighting) -> Sighting | None:
         """Look until the face was seen level and at about the right size."""
@@ -166,9 +150,9 @@ class Finder:
         there = [face for face in seen if abs(face.centre - guess.centre) < 0.35 * guess.extent]
         return max(there, key=lambda face: face.score, default=None)
 
-    def _view(self, frame: Frame, side: int) -> NDArray[np.uint8]:
+    def _view(self, frame: Frame, side: int) -> Pixels:
         image, scale = self.picture.decode(0)
-        return frame.scaled(scale).sample(image, side)
+        return frame.scaled(scale).glance(image, side)
 
 
 def all_face(size: tuple[int, int]) -> Sighting:
@@ -179,7 +163,7 @@ def all_face(size: tuple[int, int]) -> Sighting:
 
 
 def _nearest_quarter(turn: complex) -> complex:
-    return _TURNS[round(cmath.phase(turn) / (math.pi / 2)) % 4]
+    return TURNS[round(cmath.phase(turn) / (math.pi / 2)) % 4]
 
 
 def _among(face: Sighting, others: list[Sighting]) -> bool:

@@ -18,7 +18,7 @@ from PIL import ImageOps
 
 from facespace.vision.decode import Decoded
 from facespace.vision.detect import Finder, all_face
-from facespace.vision.frames import TEMPLATE, Frame, Points, as_points
+from facespace.vision.frames import TEMPLATE, Frame, Pixels, Points, as_points
 from facespace.vision.locate import Crop
 from facespace.vision.networks import Networks, Sighting
 from facespace.vision.quality import is_sharp
@@ -76,13 +76,15 @@ def to_bytes(embedding: Embedding) -> bytes:
     return embedding.vector.astype("<f4").tobytes()
 
 
-def aligned(networks: Networks, crop: Crop) -> tuple[NDArray[np.uint8], bool]:
+def aligned(networks: Networks, crop: Crop) -> tuple[Pixels, bool]:
     """SFace's view of the crop, and whether it rests on five landmarks rather than a guess."""
     if crop.landmarks:
         landmarks, found = as_points(crop.landmarks), True
     else:
         landmarks, found = _find_landmarks(networks, crop)
-    face = Frame.through(TEMPLATE, landmarks).sample(crop.image.convert("RGB"), _SIDE)
+    frame = Frame.through(TEMPLATE, landmarks)
+    # An aligned crop is already filtered to nearly SFace's density. A cropped one has any size.
+    face = (frame.glance if crop.eyes else frame.sample)(crop.image.convert("RGB"), _SIDE)
     light = max(face[30:100, 28:84].mean() / 255, 0.01)
     if light < _DIM:
         face = (255 * (face / 255) ** (np.log(_DIM) / np.log(light))).astype(np.uint8)

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+Pixels = NDArray[np.uint8]
 Point = tuple[float, float]
 Points = NDArray[np.complex128]
 
@@ -21,6 +22,7 @@ Points = NDArray[np.complex128]
 TEMPLATE: Points = np.array(
     [38.79 + 52.20j, 74.03 + 52.00j, 56.53 + 72.24j, 42.05 + 92.87j, 71.23 + 92.70j]
 )
+_GREY = (110, 110, 110)
 
 
 class Box(NamedTuple):
@@ -59,33 +61,57 @@ class Frame:
         """The same view of a resized image."""
         return Frame(self.origin * scale, self.step * scale)
 
-    def sample(
-        self, image: Image.Image, side: int, *, repeat_edge: bool = False
-    ) -> NDArray[np.uint8]:
+    def sample(self, image: Image.Image, side: int, *, repeat_edge: bool = False) -> Pixels:
         """The view's square from 0 to `side`. Beyond the image is grey, as networks like it."""
-        origin, step = self.origin, self.step
-        corners = [origin + step * complex(x, y) for x in (-2, side + 2) for y in (-2, side + 2)]
-        x, y, width, height = bounds(corners, image.size)
-        box = x, y, x + width, y + height
+        region, box = self._region(image, side)
+        step = abs(self.step)
         # A warp reads only the nearest pixels and would alias, so filter down to its density first.
-        if abs(step) > 1:
-            size = math.ceil(width / abs(step)), math.ceil(height / abs(step))
-            region = image.resize(size, Image.Resampling.BICUBIC, box, reducing_gap=2)
+        if step > 1:
+            size = math.ceil(region.width / step), math.ceil(region.height / step)
+            pixels = image.resize(size, Image.Resampling.BICUBIC, box, reducing_gap=2)
         else:
-            region = image.crop(box)
-        first = origin + step * (0.5 + 0.5j) - complex(x, y)
+            pixels = image.crop(box)
+        if repeat_edge:
+            return self._warp(pixels, region, side, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
+        # Linear enlargement would blur a small face, which is then judged on its detail.
+        return self._warp(pixels, region, side, cv2.INTER_CUBIC if step < 0.8 else cv2.INTER_LINEAR)
+
+    def glance(self, image: Image.Image, side: int) -> Pixels:
+        """Like `sample` at a fraction of the cost, but unfiltered up to a step of 2."""
+        region, box = self._region(image, side)
+        factor = max(1, int(abs(self.step)))
+        pixels = image.reduce(factor, box) if factor > 1 else image.crop(box)
+        covered = region._replace(width=factor * pixels.width, height=factor * pixels.height)
+        return self._warp(pixels, covered, side, cv2.INTER_LINEAR)
+
+    def _region(self, image: Image.Image, side: int) -> tuple[Box, tuple[int, int, int, int]]:
+        """The part of the image under the square, also as Pillow's four edges."""
+        corners = [
+            self.origin + self.step * complex(x, y) for x in (-2, side + 2) for y in (-2, side + 2)
+        ]
+        x, y, width, height = region = bounds(corners, image.size)
+        return region, (x, y, x + width, y + height)
+
+    def _warp(
+        self,
+        pixels: Image.Image,
+        region: Box,
+        side: int,
+        method: int,
+        border: int = cv2.BORDER_CONSTANT,
+    ) -> Pixels:
+        step = self.step
+        first = self.origin + step * (0.5 + 0.5j) - complex(region.x, region.y)
         matrix = np.array([[step.real, -step.imag, first.real], [step.imag, step.real, first.imag]])
-        matrix *= [[region.width / width], [region.height / height]]
+        matrix *= [[pixels.width / region.width], [pixels.height / region.height]]
         matrix[:, 2] -= 0.5  # OpenCV puts pixel centres on whole numbers
-        # Linear enlargement would blur a small face, and the networks' views are judged on detail.
-        method = cv2.INTER_CUBIC if abs(step) < 0.8 and not repeat_edge else cv2.INTER_LINEAR
         warped = cv2.warpAffine(
-            np.asarray(region),
+            np.asarray(pixels),
             matrix,
             (side, side),
             flags=method | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_REPLICATE if repeat_edge else cv2.BORDER_CONSTANT,
-            borderValue=(110, 110, 110),
+            borderMode=border,
+            borderValue=_GREY,
         )
         return np.asarray(warped, np.uint8)
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from facespace.vision.frames import Frame, Points
+from facespace.vision.frames import Frame, Pixels, Points
 
 _MIN_SCORE = 0.2  # low, since each sighting gets a closer look
 _MAX_OVERLAP = 0.3
@@ -62,7 +62,7 @@ class Networks:
         self._idle = [_Pair(detector, embedder)]
         self._cores = threading.Semaphore(os.cpu_count() or 1)
 
-    def sight(self, pixels: NDArray[np.uint8], frame: Frame) -> list[Sighting]:
+    def sight(self, pixels: Pixels, frame: Frame) -> list[Sighting]:
         """Run YuNet on a grey or RGB view, and answer in the coordinates of the frame's image."""
         bgr = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR if pixels.ndim == 2 else cv2.COLOR_RGB2BGR)
         with self._pair() as pair:
@@ -83,7 +83,7 @@ class Networks:
             if min(size.real, size.imag) > 0
         ]
 
-    def embed(self, rgb: NDArray[np.uint8]) -> NDArray[np.float32]:
+    def embed(self, rgb: Pixels) -> NDArray[np.float32]:
         """Map a face of 112 by 112 pixels, aligned on `TEMPLATE`, to 128 numbers."""
         planes = np.ascontiguousarray(rgb.transpose(2, 0, 1)[None], np.float32)
         with self._pair() as pair:

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
+from facespace.vision.frames import Pixels
 from facespace.vision.locate import Crop, Eyes
-
-Pixels = NDArray[np.uint8]
 
 MIN_CROP_SIDE, MAX_CROP_SIDE = 16, 256
 

@@ -6,10 +6,11 @@ enlarged, so this compares the power of fine detail with that of the face's coar
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+
+from facespace.vision.frames import Pixels
 
 _SIDE = 112
-_MIN_DETAIL = 0.014
+_MIN_DETAIL = 0.016
 _MIN_DETAIL_ANY_WAY = 0.0012  # in each of four directions: motion smears just one
 
 _WINDOW = np.outer(np.hanning(_SIDE), np.hanning(_SIDE))
@@ -19,7 +20,7 @@ _FINE = (abs(_CYCLES) >= 12) & (abs(_CYCLES) < 24)
 _DIRECTIONS = np.round(np.angle(_CYCLES[_FINE]) / (np.pi / 4)).astype(int) % 4
 
 
-def is_sharp(rgb: NDArray[np.uint8]) -> bool:
+def is_sharp(rgb: Pixels) -> bool:
     grey = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.float64)
     power = abs(np.fft.rfft2((grey - grey.mean()) * _WINDOW)) ** 2
     coarse, fine = power[_COARSE].sum(), np.bincount(_DIRECTIONS, power[_FINE])

@@ -8,7 +8,8 @@ tilt is the angle at which the rows of the left half best continue in the right 
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+
+from facespace.vision.frames import Pixels
 
 SIDE, FACE_WIDTH = 52, 40  # of the square that `tilt` takes, and of the face in its middle
 
@@ -20,7 +21,7 @@ _MAP = (_GRIDS + (SIDE - 1) / 2 * (1 + 1j)).astype(np.complex64).view(np.float32
 _LEANING = np.cos(_ANGLES).astype(np.float32)  # settles a near tie towards upright
 
 
-def tilt(view: NDArray[np.uint8]) -> float:
+def tilt(view: Pixels) -> float:
     """The angle of the face's rows in radians, clockwise, up to 48 degrees either way."""
     grey = view if view.ndim == 2 else cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)
     # Logarithms and squashing let a faint edge in shadow count like a strong one in light.
