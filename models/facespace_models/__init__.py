@@ -5,7 +5,7 @@ from facespace_models.evaluation import Evaluation
 from facespace_models.knn import Candidate, Index, Vote
 from facespace_models.projections import METHODS, LdaGsvd, Method, Pca, Projection, Rlda
 from facespace_models.recipe import Recipe
-from facespace_models.signatures import Encoder, Unchanged
+from facespace_models.signatures import EmbeddingEncoder, Encoder
 from facespace_models.strangers import Strangers
 from facespace_models.thresholds import Calibration
 from facespace_models.training import Trained, train
@@ -14,6 +14,7 @@ __all__ = [
     "METHODS",
     "Calibration",
     "Candidate",
+    "EmbeddingEncoder",
     "Encoder",
     "Evaluation",
     "FitError",
@@ -26,7 +27,6 @@ __all__ = [
     "Rlda",
     "Strangers",
     "Trained",
-    "Unchanged",
     "Vote",
     "train",
 ]

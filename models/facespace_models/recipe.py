@@ -42,7 +42,12 @@ class Recipe:
             copies = [padded[:, y : y + height, x : x + width] for y, x in _OFFSETS]
             samples = np.concatenate(copies).reshape(-1, height * width)
             people = np.tile(people, len(copies))
-        return self.method.fit_at_most(samples, people)
+        projection = self.method.fit_at_most(samples, people)
+        if self.features == "pixels":
+            return projection
+        # The signature relies on a training face having a projection of about unit length.
+        length = np.linalg.norm(projection.transform(samples)) / math.sqrt(len(samples))
+        return Projection(projection.mean, projection.basis / length)
 
     def refit(self, crops: Numbers, people: Integers) -> Encoder:
         """The encoder for part of a gallery, which may be too little to fit, such as one person.

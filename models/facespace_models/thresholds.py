@@ -27,8 +27,8 @@ class _Belief(NamedTuple):
 _BELIEFS: dict[Features, _Belief] = {
     # The threshold for 1% is 0.45, about the lowest that any development set of faces called for.
     "pixels": _Belief(-0.42, 0.12, 0.06, 0.2),
-    # The embedding alone must then hold the rate, as if the projection told nobody apart.
-    "embedding": _Belief(-0.03, 0.055, 0.03, 0.8),
+    # Stricter than for untrained embeddings, since a projection spreads strangers out.
+    "embedding": _Belief(0.2, 0.055, 0.03, 0.95),
 }
 _MOST_OF_THE_TAIL = 0.1  # beyond it, a stranger is often near several people at once
 

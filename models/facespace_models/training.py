@@ -12,7 +12,7 @@ from facespace_models.crossval import PEOPLE_FOLDS, PHOTO_FOLDS, CrossValidation
 from facespace_models.evaluation import Evaluation, evaluate, identification_rate
 from facespace_models.projections import Projection
 from facespace_models.recipe import Recipe
-from facespace_models.signatures import Unchanged
+from facespace_models.signatures import EmbeddingEncoder
 from facespace_models.strangers import SAMPLE_PEOPLE, VOTE, Strangers
 from facespace_models.thresholds import Calibration
 
@@ -61,7 +61,7 @@ def untrained_rate(embeddings: Numbers, people: Integers, false_accept_rate: flo
     """The identification rate of embeddings as they are, measured as `train` measures it."""
     if len(people) == 0:
         return None
-    encoder, count = Unchanged(None), int(people.max()) + 1
+    encoder, count = EmbeddingEncoder(None), int(people.max()) + 1
     known = CrossValidation(lambda *_: encoder, VOTE, embeddings, people, lambda: None).known()
     sample = np.random.default_rng(0).permutation(count)[:SAMPLE_PEOPLE]
     strangers = Strangers.like([encoder.enrolled(embeddings[people == each]) for each in sample])

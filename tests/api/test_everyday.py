@@ -33,7 +33,7 @@ def group(lfw):
     """a is the largest, a stranger is in the middle, and b is at the right."""
     placed = [
         (lfw[0][4], 150, (150, 250)),
-        (lfw[5][0], 110, (450, 250)),
+        (lfw[5][0], 125, (450, 250)),
         (lfw[1][4], 85, (750, 250)),
     ]
     return shot(scene((900, 500), placed))

@@ -8,6 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 import facespace.vision.decode  # noqa: F401  (lets Pillow write HEIF)
@@ -151,7 +153,7 @@ def test_forty_faces_of_forty_pixels_are_found_in_1080p(known, lfw, degrees):
 
 def test_min_face_size_goes_lower_and_higher(album, lfw):
     placed = [(lfw[0][0], 300, (500, 500)), (lfw[1][0], 24, (2700, 2240))]
-    photo = shot(scene((4000, 3000), placed))
+    photo = shot(scene((4000, 3000), placed, backdrop=1))
 
     def count(**fields):
         return len(album.send("/identify", photo, **fields).json()["faces"])
@@ -204,3 +206,11 @@ def test_memory_stays_level_over_thousands_of_sizes(tmp_path, lfw):
         gallery.enrol("0", lfw[0][0])
         warm = kilobytes_after(range(400))
         assert kilobytes_after(range(400, 2000)) < 1.1 * warm
+
+
+@given(st.integers(8, 3000), st.integers(8, 40), st.booleans(), st.sampled_from(["L", "RGB"]))
+def test_a_stated_face_of_any_shape_gets_an_answer(known, long, short, tall, mode):
+    size = (short, long) if tall else (long, short)
+    data = encode(Image.effect_noise(size, 60).convert(mode))
+    for eyes in (None, (0, 0, *size)):
+        assert known.identify(Photo(data, eyes))["reason"] == "low_quality"

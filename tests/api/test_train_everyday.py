@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks import datasets
+from benchmarks.everyday import in_parallel
 from facespace_models import METHODS
 from tests.helpers import assert_problem, cleaned, eventually, person_id
 
@@ -90,3 +92,12 @@ def test_a_pixel_model_that_works_on_detected_faces_becomes_active(album, orl):
     assert sum(face["label"] == name for name, face in answers.items()) >= 8
     assert album.enrol("s6", detected["s5"][1])["resembles"]["label"] == "s5"
     assert_problem(album.send("/identify", orl["s5"][0]), 422, "framing_mismatch")
+
+
+def test_people_enrolled_after_an_overfitted_projection_do_not_attract_strangers(album, lfw):
+    """With almost as many faces as dimensions, LDA/GSVD amplifies whatever it has not seen."""
+    album.enrol_all({str(i): lfw[i][:2] for i in range(52)})
+    album.train(method="lda_gsvd", features="embedding", false_accept_rate=0.01)
+    album.enrol_all({str(i): lfw[i][:2] for i in range(52, 80)})
+    strangers = [photos[0] for photos in datasets.everyday("strangers").values()][:200]
+    assert sum(face["label"] is not None for face in in_parallel(album.identify, strangers)) <= 4

@@ -19,6 +19,14 @@ def faces_at(*distances):
     return np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
 
 
+def peak_bytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
 def index_of(k=3, **people):
     index = Index(Vote(k))
     for person, signatures in people.items():
@@ -106,12 +114,17 @@ def test_rates_are_at_chance_for_labels_that_mean_nothing():
 
 
 @pytest.mark.parametrize("method", METHODS.values())
+def test_training_on_embeddings_stays_within_its_memory_estimate(method):
+    embeddings = unit_rows(np.random.default_rng(0).standard_normal((6000, 128), np.float32))
+    recipe = Recipe(method(), None, features="embedding")
+    peak = peak_bytes(lambda: train(recipe, embeddings, np.arange(6000) // 3))
+    assert peak <= recipe.memory_needed(6000, 128) <= 5 * peak
+
+
+@pytest.mark.parametrize("method", METHODS.values())
 @pytest.mark.parametrize(("faces", "side", "shifts"), [(1500, 16, False), (60, 64, True)])
 def test_training_stays_within_its_memory_estimate(method, faces, side, shifts):
     crops = np.random.default_rng(0).integers(0, 256, (faces, side, side), np.uint8)
     recipe = Recipe(method(), shifts=shifts)
-    tracemalloc.start()
-    train(recipe, crops, np.arange(faces) // 20)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_bytes(lambda: train(recipe, crops, np.arange(faces) // 20))
     assert peak <= recipe.memory_needed(faces, side * side) <= 5 * peak

@@ -12,7 +12,7 @@ from facespace.services.specs import Fit, Spec, Strictness
 from facespace.storage import faces, galleries, models
 from facespace.storage.database import Database, Transaction
 from facespace.storage.galleries import Gallery
-from facespace_models import Encoder, Index, Projection, Strangers, Unchanged
+from facespace_models import EmbeddingEncoder, Encoder, Index, Projection, Strangers
 from facespace_models.arrays import Numbers
 from facespace_models.strangers import SAMPLE_PEOPLE, VOTE
 
@@ -43,7 +43,7 @@ class View:
         self.gallery = gallery
         self.model_id = model.id
         self.spec = Spec.of(model)
-        self.encoder: Encoder = Unchanged(None)
+        self.encoder: Encoder = EmbeddingEncoder(None)
         self.index = Index[str](VOTE)
         self.waiting: set[str] = set()
         self._labels: dict[str, str] = {}

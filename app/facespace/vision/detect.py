@@ -39,7 +39,7 @@ class Finder:
 
     networks: Networks
     picture: Picture
-    min_score: float = 0.7
+    min_score: float = 0.8
 
     def search(self, min_width: float | None, limit: int) -> list[Sighting]:
         """The faces, from as few pixels as will do. `sharpen` those that are of interest."""
