@@ -34,7 +34,7 @@ DAMAGE = [
     compressed(5),
     compressed(75, gain=0.15),
 ]
-SETTING_DRIFTS = 4
+SETTING_DRIFTS = 2  # each further direction would cost more of the person than it removes
 SETTING = [
     cut(95, 120),
     cut(76, 90),
@@ -49,8 +49,9 @@ def mean_embedding(networks: Networks, files: list[bytes]) -> np.ndarray:
     embeddings = []
     for data in files:
         photo = Photo(data, 10**6)
-        if faces := Finder(networks, photo).search(None, 100):
-            face = min(faces, key=lambda face: abs(face.centre - complex(*photo.size) / 2))
+        finder, middle = Finder(networks, photo), complex(*photo.size) / 2
+        faces = sorted(finder.search(None, 100), key=lambda face: abs(face.centre - middle))
+        if faces and (face := finder.sharpen(faces[0])):
             raw = networks.embed(aligned(networks, align_on_landmarks(photo, face).crop)[0])
             embeddings.append(raw / np.linalg.norm(raw))
     return np.mean(embeddings, axis=0)

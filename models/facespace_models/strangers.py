@@ -20,9 +20,9 @@ from facespace_models.knn import Vote
 VOTE = Vote(None, blend=True)
 SAMPLE_PEOPLE = 256  # enough to tell how alike a gallery's people are
 
-_MEAN, _DEVIATION, _SKEW = 0.0, 0.095, 0.06
+_MEAN, _DEVIATION, _SKEW = 0.0, 0.096, 0.03
 # The vote leans towards a person's nearest photos, for strangers too. This is how much.
-_GAIN_OF_ONE, _GAIN_OF_MANY = 0.0, 0.03
+_GAIN_OF_ONE, _GAIN_OF_MANY = 0.0, 0.028
 _WIDENING = 0.18  # people who are more alike on average also differ more in how alike
 _MARGIN = 0.05  # for a gallery too small to show whether its people look alike
 # How many pairs of people it takes for a gallery's own mean and deviation to count half.

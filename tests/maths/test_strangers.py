@@ -9,7 +9,7 @@ from facespace_models import Index, Strangers
 from facespace_models.arrays import unit_rows
 from facespace_models.strangers import VOTE
 
-LENGTH = 116  # as many free directions as an embedding has
+LENGTH = 121  # as many free directions as an embedding has
 
 
 def people(count, photos, seed, shared=0.0):

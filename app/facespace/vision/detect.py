@@ -9,7 +9,7 @@ import cmath
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from facespace.errors import TooLargeError
 from facespace.vision import tilt
@@ -18,12 +18,12 @@ from facespace.vision.frames import TEMPLATE, Frame, Pixels
 from facespace.vision.networks import Networks, Sighting
 from facespace.vision.scan import TURNS, Scanner
 
-SMALLEST_SHARE = 1 / 50  # of the picture's long side, unless a size is asked for
-
+_SMALLEST_SHARE = 1 / 50  # of the picture's long side, unless a size is asked for
 _SMALLEST_SEEN = 12.8  # a face's width in the finest scan
 _SIDEWAYS_SCAN = 256  # the long side of the scans for a turned picture
 _LONGEST_FACE = 1.7  # against its width
 _LOOK, _FACE_IN_LOOK = 128, 88
+_MIRRORED = [1, 0, 2, 4, 3]  # the landmarks, left for right
 _MAX_LOOKS = 3
 _SIGHTINGS_A_FACE = 4
 _LEANS = (cmath.rect(1, math.radians(35)), cmath.rect(1, math.radians(-35)))
@@ -45,7 +45,7 @@ class Finder:
         """The faces, from as few pixels as will do. `sharpen` those that are of interest."""
         width, height = self.picture.size
         long_side = max(width, height)
-        smallest = min(min_width or long_side * SMALLEST_SHARE, long_side / 10)
+        smallest = min(min_width or long_side * _SMALLEST_SHARE, long_side / 10)
         scale = min(1, _SMALLEST_SEEN / smallest)
         scanner = Scanner(self.networks, self.picture)
         faces = self._add([], scanner.scan(scale, 1), limit)
@@ -69,13 +69,20 @@ class Finder:
         return best if best and best.score >= self.min_score else None
 
     def sharpen(self, face: Sighting) -> Sighting | None:
-        """Look again, if a reduced decode has hidden detail that the embedding needs."""
-        before = self.picture.decode(0)[1]
-        step = Frame.through(TEMPLATE, face.landmarks).step
-        if min(1, 1 / abs(step)) <= before:
-            return face
-        self.picture.decode(1 / abs(step))
-        return self.confirm(face, any_way_up=False)
+        """Settle the landmarks, with as much of the picture's detail as the embedding needs."""
+        needed = min(1, 1 / abs(Frame.through(TEMPLATE, face.landmarks).step))
+        if needed > self.picture.decode(0)[1]:
+            self.picture.decode(needed)
+            if (closer := self.confirm(face, any_way_up=False)) is None:
+                return None
+            face = closer
+        # YuNet errs differently on a mirror image, so the mean of both is nearer the truth.
+        frame = _look_frame(face, face.turn)
+        for seen in self.networks.sight(self._view(frame, _LOOK)[:, ::-1], Frame(0, 1)):
+            if abs(seen.centre - _LOOK * (0.5 + 0.5j)) < 0.2 * _FACE_IN_LOOK:
+                mirrored = frame.to_image(_LOOK - seen.landmarks[_MIRRORED].conj())
+                return replace(face, landmarks=(face.landmarks + mirrored) / 2)
+        return face
 
     def _last_resorts(self, scanner: Scanner, scale: float) -> Iterator[Sighting]:
         """Small scans each other way up, and the guess that the picture is all face."""
@@ -145,7 +152,7 @@ class Finder:
         return tilt.tilt(view)
 
     def _look(self, guess: Sighting, turn: complex) -> Sighting | None:
-        frame = Frame.around(guess.centre, turn * guess.extent / _FACE_IN_LOOK, _LOOK)
+        frame = _look_frame(guess, turn)
         seen = self.networks.sight(self._view(frame, _LOOK), frame)
         there = [face for face in seen if abs(face.centre - guess.centre) < 0.35 * guess.extent]
         return max(there, key=lambda face: face.score, default=None)
@@ -160,6 +167,10 @@ def all_face(size: tuple[int, int]) -> Sighting:
     centre = complex(*size) / 2
     landmarks = Frame.around(centre, max(size) / 112, 112).to_image(TEMPLATE)
     return Sighting(centre, 2 * centre, 1, landmarks, 0)
+
+
+def _look_frame(face: Sighting, turn: complex) -> Frame:
+    return Frame.around(face.centre, turn * face.extent / _FACE_IN_LOOK, _LOOK)
 
 
 def _nearest_quarter(turn: complex) -> complex:

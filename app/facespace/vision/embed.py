@@ -28,7 +28,7 @@ Flaw = Literal["too_small", "blurred", "indistinct", "no_face"]
 
 KEY = "sface 1"  # embeddings are cached under it, so raise it with any change to them
 LENGTH = 128
-DAMAGE_DRIFTS = 8  # the other directions come from framing and light, which spoil nothing
+DAMAGE_DRIFTS = 5  # the other directions come from framing and light, which spoil nothing
 
 _SIDE = 112
 _DIM = 0.2  # a face darker than this share of white is brightened to it
@@ -104,7 +104,7 @@ def _find_landmarks(networks: Networks, crop: Crop) -> tuple[Points, bool]:
             image = ImageOps.autocontrast(image).point(lambda value: (255 * value) ** 0.5)
         finder = Finder(networks, Decoded(image), _VOUCHED_SCORE)
         face = finder.confirm(guess) if crop.eyes else _central(finder, guess.centre)
-        if face is not None:
+        if face and (face := finder.sharpen(face)):
             return face.landmarks, True
     return guess.landmarks, False
 
