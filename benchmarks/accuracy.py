@@ -1,7 +1,6 @@
 """Measure recognition and false accepts over HTTP, and compare them with the targets."""
 
 import argparse
-import sys
 from dataclasses import dataclass, field
 
 from benchmarks import datasets
@@ -100,7 +99,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except datasets.MissingDataError as error:
-        sys.exit(str(error))
+    datasets.run(main)

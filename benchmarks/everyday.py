@@ -5,7 +5,6 @@ No constant was chosen on the photos used here, which are LFW's `known` and `str
 
 import argparse
 import random
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -129,8 +128,10 @@ def spoilt_all(split: Draw, spoil: Spoil) -> Draw:
 
     return Draw(
         {name: [changed(photo) for photo in own] for name, own in split.enrolled.items()},
-        [(name, changed(photo)) for name, photo in split.known],
-        [(name, changed(photo)) for name, photo in split.strangers],
+        *(
+            in_parallel(lambda probe: (probe[0], changed(probe[1])), probes)
+            for probes in (split.known, split.strangers)
+        ),
     )
 
 
@@ -205,7 +206,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except datasets.MissingDataError as error:
-        sys.exit(str(error))
+    datasets.run(main)

@@ -1,6 +1,5 @@
 """Time HTTP calls against the bare networks or a health check, and fits against scikit-learn."""
 
-import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -151,7 +150,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except datasets.MissingDataError as error:
-        sys.exit(str(error))
+    datasets.run(main)

@@ -28,7 +28,7 @@ _MARGIN = 0.05  # for a gallery too small to show whether its people look alike
 # How many pairs of people it takes for a gallery's own mean and deviation to count half.
 _PAIRS_FOR_MEAN, _PAIRS_FOR_DEVIATION = 3, 20
 _SAME_PERSON = 0.45
-_FACES_A_PERSON = 2
+_FACES_COMPARED, _FACES_COUNTED = 8, 2  # of each person
 _MIN_PEOPLE_FOR_MEDIAN = 5
 
 
@@ -57,17 +57,23 @@ class Strangers:
         if len(people) < 2:
             return cls()
         means = unit_rows(np.array([faces.mean(axis=0) for faces in people]))
+        sizes = np.minimum([len(faces) for faces in people], _FACES_COMPARED)
+        starts, owners = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(people)), sizes)
+        scores = np.concatenate([faces[:_FACES_COMPARED] for faces in people]) @ means.T
+
+        # A pair that stands far out is one person under two labels, or a photo under the wrong
+        # one, and says nothing of strangers.
         others = ~np.eye(len(people), dtype=bool)
         alike = means @ means.T
-        # A pair that stands far out is one person under two labels, and says nothing of strangers.
         usual = float(np.median(alike[others])) if len(people) >= _MIN_PEOPLE_FOR_MEDIAN else 0
-        others &= alike < max(_SAME_PERSON, usual + 4 * _expected_deviation(usual))
+        alike = np.maximum(alike, np.maximum.reduceat(scores, starts))
+        apart = alike < max(_SAME_PERSON, usual + 4 * _expected_deviation(usual))
+        others &= apart & apart.T
         if not (pairs := others.sum() / 2):
             return cls()
 
-        probes = [faces[:_FACES_A_PERSON] for faces in people]
-        owners = np.repeat(np.arange(len(people)), [len(faces) for faces in probes])
-        cosines = (np.concatenate(probes) @ means.T)[others[owners]].astype(np.float64)
+        counted = np.arange(len(owners)) - starts[owners] < _FACES_COUNTED
+        cosines = scores[counted][others[owners[counted]]].astype(np.float64)
         # Only the upper half matters, and a few families in a crowd widen just that one.
         variance = 2 * np.mean(np.maximum(cosines - cosines.mean(), 0) ** 2)
         mean = float(np.average([cosines.mean(), cls.mean], weights=[pairs, _PAIRS_FOR_MEAN]))

@@ -71,6 +71,15 @@ def test_one_person_under_several_labels_is_no_look_alike(count, seed, labels):
     assert after == pytest.approx(before, abs=0.06)
 
 
+@given(st.integers(2, 40), st.integers(0, 1000), st.integers(0, 2))
+def test_a_photo_under_the_wrong_label_is_no_look_alike(count, seed, place):
+    gallery = people(count, 4, seed)
+    clean = list(gallery[:, :3])
+    mixed = [np.insert(gallery[0, :2], place, gallery[1, 3], axis=0), *clean[1:]]
+    before, after = (Strangers.like(each).threshold(0.001, 10, 30) for each in (clean, mixed))
+    assert after > before - 0.08
+
+
 def test_a_gallery_in_which_everyone_is_very_alike_is_not_taken_for_one_person():
     assert Strangers.like(people(20, 2, 0, shared=0.5)).mean > 0.5
 
