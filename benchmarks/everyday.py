@@ -18,6 +18,22 @@ from benchmarks.protocol import Draw, draw
 from benchmarks.server import Gallery, Server, temporary_server
 
 RATES = (0.001, 0.01)
+SPOILS: dict[str, Spoil] = {
+    **{
+        f"{what} at {pixels} pixels, {how}": shrunk(pixels, enlarge, span=span)
+        for what, span in (("face", FACE_WIDTH), ("SFace's view", 134))
+        for pixels in (16, 10)
+        for how, enlarge in (("smooth", SMOOTH), ("blocks", BLOCKS))
+    },
+    "motion blur of 15 pixels": smeared(15, 20),
+    "face at 40 pixels": shrunk(40, None),
+}
+
+
+class Answer(NamedTuple):
+    truth: str
+    name: str | None
+    refused: bool
 
 
 class Result(NamedTuple):
@@ -66,60 +82,61 @@ def enrolled(server: Server, people: People) -> Gallery:
     return gallery
 
 
-def measure(server: Server, split: Draw, **training: object) -> dict[float, Result]:
-    """The results at both rates. A probe is sent once, at the looser rate.
+def measure(server: Server, splits: Iterable[Draw], **training: object) -> dict[float, Result]:
+    """The results at both rates, over the probes of all galleries.
 
-    If that names it, it is sent again at the default rate, which cannot name more.
+    A probe is sent at the looser rate. Only if that names it is it sent at the default rate too.
     """
 
-    def answers(probe: tuple[str, Photo]) -> dict[float, dict[str, Any]]:
-        def ask(**fields: object) -> dict[str, Any]:
+    def answers(probe: tuple[str, Photo]) -> dict[float, Answer]:
+        def ask(**fields: object) -> Answer:
             faces = gallery.send("/identify", probe[1], **fields).raise_for_status().json()["faces"]
-            return faces[0] if faces else {"label": None, "reason": "low_quality"}
+            if not faces:
+                return Answer(probe[0], None, refused=True)
+            return Answer(probe[0], faces[0]["label"], faces[0]["reason"] == "low_quality")
 
         loose = ask(false_accept_rate=RATES[1])
-        return {RATES[0]: ask() if loose["label"] else loose, RATES[1]: loose}
+        return {RATES[0]: ask() if loose.name else loose, RATES[1]: loose}
 
-    gallery = enrolled(server, split.enrolled)
-    if training:
-        gallery.train(**training)
-    known, strangers = in_parallel(answers, split.known), in_parallel(answers, split.strangers)
-    gallery.call("DELETE").raise_for_status()
-
-    def result(rate: float) -> Result:
-        names = [
-            (own, face[rate]["label"]) for (own, _), face in zip(split.known, known, strict=True)
-        ]
-        return Result(
-            mean(name == own for own, name in names) if names else None,
-            mean(name not in (own, None) for own, name in names) if names else None,
-            mean(face[rate]["label"] is not None for face in strangers),
-            mean(face[rate]["reason"] == "low_quality" for face in known + strangers),
-        )
-
-    return {rate: result(rate) for rate in RATES}
+    known, strangers = [], []
+    for split in splits:
+        gallery = enrolled(server, split.enrolled)
+        if training:
+            gallery.train(**training)
+        found = in_parallel(answers, split.known + split.strangers)
+        known += found[: len(split.known)]
+        strangers += found[len(split.known) :]
+        gallery.call("DELETE").raise_for_status()
+    return {r: _result([a[r] for a in known], [a[r] for a in strangers]) for r in RATES}
 
 
-def averaged(server: Server, splits: Iterable[Draw], **training: object) -> dict[float, Result]:
-    found = [measure(server, split, **training) for split in splits]
-
-    def average(values: tuple[float | None, ...]) -> Any:
-        return None if None in values else mean(values)
-
-    return {r: Result(*map(average, zip(*(f[r] for f in found), strict=True))) for r in RATES}
-
-
-def lfw(people: int = 296, photos: int = 3, seed: int = 0, strangers: int = 2044) -> Draw:
-    """The first photos of some known people. Their other photos and strangers are the probes."""
-    rng = random.Random(f"{people} {photos} {seed}")
-    known = {name: own for name, own in datasets.everyday("known").items() if len(own) >= photos}
-    chosen = rng.sample(sorted(known), people)
-    others = [(name, own[0]) for name, own in datasets.everyday("strangers").items()]
-    return Draw(
-        {name: known[name][:photos] for name in chosen},
-        [(name, photo) for name in chosen for photo in known[name][photos:]],
-        rng.sample(others, strangers),
+def _result(known: list[Answer], strangers: list[Answer]) -> Result:
+    return Result(
+        mean(each.name == each.truth for each in known) if known else None,
+        mean(each.name not in (each.truth, None) for each in known) if known else None,
+        mean(each.name is not None for each in strangers),
+        mean(each.refused for each in known + strangers),
     )
+
+
+def lfw(people: int = 296, photos: int = 3) -> list[Draw]:
+    """Deal the known people into galleries of this size, and the strangers among those.
+
+    A person's first photos are enrolled and the others probe, so no photo is used twice.
+    """
+    known = {name: own for name, own in datasets.everyday("known").items() if len(own) >= photos}
+    names = random.Random(0).sample(sorted(known), len(known))
+    strangers = [(name, own[0]) for name, own in datasets.everyday("strangers").items()]
+    count = len(names) // people
+    return [
+        Draw(
+            {name: known[name][:photos] for name in chosen},
+            [(name, photo) for name in chosen for photo in known[name][photos:]],
+            strangers[i::count],
+        )
+        for i in range(count)
+        for chosen in [names[i * people : (i + 1) * people]]
+    ]
 
 
 def spoilt_all(split: Draw, spoil: Spoil) -> Draw:
@@ -141,33 +158,26 @@ def whole(server: Server) -> Iterator[Row]:
     yield Row("296 people, 3 photos, 1%", results[0.01], 0.992, 0.012)
 
 
-def small(
-    server: Server, people: int, photos: int, draws: int, strangers: int = 500
-) -> Iterator[Row]:
-    splits = (lfw(people, photos, seed, strangers) for seed in range(draws))
-    for rate, result in averaged(server, splits).items():
-        title = f"{people} people, {photos} photos, {100 * rate:g}%"
-        yield Row(title, result, 0.98 if photos == 3 else 0, 2 * rate)
+def small(server: Server) -> Iterator[Row]:
+    for people in (1, 3, 10, 50):
+        for photos in (3, 1, 8):
+            for rate, result in measure(server, lfw(people, photos)).items():
+                title = f"{people} x {photos} photos, {100 * rate:g}%"
+                yield Row(title, result, 0.98 if photos == 3 else 0, 2 * rate)
 
 
-def degraded(server: Server, split: Draw) -> Iterator[Row]:
-    """Gallery and probes are spoilt alike. 134 pixels of an LFW photo are what SFace sees."""
-    for what, span in (("face", FACE_WIDTH), ("aligned crop", 134)):
-        for pixels in (16, 10):
-            for how, enlarge in (("smooth", SMOOTH), ("blocks", BLOCKS)):
-                result = measure(server, spoilt_all(split, shrunk(pixels, enlarge, span=span)))
-                yield Row(f"{what} at {pixels} pixels, {how}", result[0.001], most_strangers=0.01)
-    result = measure(server, spoilt_all(split, smeared(15, 20)))
-    yield Row("motion blur of 15 pixels", result[0.001], most_strangers=0.01)
-    result = measure(server, spoilt_all(split, shrunk(40, None)))
-    yield Row("face at 40 pixels", result[0.001], most_strangers=0.01, most_refused=0.03)
+def degraded(server: Server, split: Draw, titles: Iterable[str] = SPOILS) -> Iterator[Row]:
+    """Gallery and probes are spoilt alike."""
+    for title in titles:
+        result = measure(server, [spoilt_all(split, SPOILS[title])])[0.001]
+        yield Row(title, result, 0, 0.01, 0.03 if title == "face at 40 pixels" else 1)
 
 
-def look_alikes(server: Server, draws: int) -> Iterator[Row]:
+def look_alikes(server: Server) -> Iterator[Row]:
     """Sets from one camera, sent as cropped. They had a part in choosing the constants."""
     for name, people in (("orl", 3), ("orl", 30), ("yaleb", 3), ("yaleb", 10)):
-        splits = (draw(datasets.cropped(name), people, 5, seed, 150) for seed in range(draws))
-        for rate, result in averaged(server, splits).items():
+        splits = (draw(datasets.cropped(name), people, 5, seed, 100) for seed in range(10))
+        for rate, result in measure(server, splits).items():
             yield Row(f"{name}, {people} people, 5 photos, {100 * rate:g}%", result)
 
 
@@ -178,27 +188,23 @@ def trained(server: Server) -> Iterator[Row]:
 
 
 def main() -> int:
-    parts: dict[str, Callable[[Server, int], Iterable[Row]]] = {
-        "whole": lambda server, _: whole(server),
-        "small": lambda server, draws: (
-            row
-            for people in (1, 3, 10, 50)
-            for photos in (1, 3, 8)
-            for row in small(server, people, photos, draws)
-        ),
-        "degraded": lambda server, _: degraded(server, lfw(strangers=1000)),
+    [split] = lfw()
+    fewer = replace(split, known=split.known[::4], strangers=split.strangers[:1000])
+    parts: dict[str, Callable[[Server], Iterable[Row]]] = {
+        "whole": whole,
+        "small": small,
+        "degraded": lambda server: degraded(server, fewer),
         "look-alikes": look_alikes,
-        "trained": lambda server, _: trained(server),
+        "trained": trained,
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=20)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     print("| Gallery | Known named | Misnamed | Strangers named | Refused |")
     print("| --- " * 5 + "|")
     missed = 0
     with temporary_server(weights_dir=datasets.weights()) as server:
-        for row in (row for part in options.parts for row in parts[part](server, options.draws)):
+        for row in (row for part in options.parts for row in parts[part](server)):
             cells = ["" if share is None else f"{100 * share:.2f}" for share in row.result]
             print("|", " | ".join([row.title, *cells]), "|" if row.met else "| MISSED", flush=True)
             missed += not row.met

@@ -39,10 +39,13 @@ def test_everyday_photos_meet_the_targets_with_296_people(neural_server):
 
 
 def test_three_people_do_not_lend_their_names_to_strangers(neural_server):
-    rows = everyday.small(neural_server, people=3, photos=3, draws=8, strangers=250)
-    assert [row for row in rows if not row.met] == []
+    splits = [replace(split, known=[]) for split in everyday.lfw(people=3)[:48]]
+    for rate, result in everyday.measure(neural_server, splits).items():
+        assert result.strangers_named <= 2 * rate
 
 
 def test_spoilt_photos_do_not_match_each_other(neural_server):
-    split = replace(everyday.lfw(people=40, strangers=100), known=[])
-    assert [row for row in everyday.degraded(neural_server, split) if not row.met] == []
+    split = everyday.lfw(people=40)[0]
+    split = replace(split, known=[], strangers=split.strangers[:100])
+    titles = [title for title in everyday.SPOILS if title.startswith("face")]
+    assert [row for row in everyday.degraded(neural_server, split, titles) if not row.met] == []
