@@ -52,7 +52,7 @@ def mean_embedding(networks: Networks, files: list[bytes]) -> np.ndarray:
         finder, middle = Finder(networks, photo), complex(*photo.size) / 2
         faces = sorted(finder.search(None, 100), key=lambda face: abs(face.centre - middle))
         if faces and (face := finder.sharpen(faces[0])):
-            raw = networks.embed(aligned(networks, align_on_landmarks(photo, face).crop)[0])
+            raw = networks.embed(aligned(networks, align_on_landmarks(photo, face).crop).face)
             embeddings.append(raw / np.linalg.norm(raw))
     return np.mean(embeddings, axis=0)
 

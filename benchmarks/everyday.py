@@ -1,6 +1,6 @@
 """Measure the built-in model on everyday photos over HTTP, and compare it with the targets.
 
-No constant was chosen on the photos used here, which are LFW's `known` and `strangers` parts.
+No constant was chosen on the LFW photos used here, which are its `known` and `strangers` parts.
 """
 
 import argparse
@@ -173,12 +173,21 @@ def degraded(server: Server, split: Draw, titles: Iterable[str] = SPOILS) -> Ite
         yield Row(title, result, 0, 0.01, 0.03 if title == "face at 40 pixels" else 1)
 
 
+def unseen_yaleb() -> People:
+    """The half of Extended Yale B on which the margin for tight crops was not chosen."""
+    return dict(list(datasets.cropped("yaleb").items())[1::2])
+
+
 def look_alikes(server: Server) -> Iterator[Row]:
     """Sets from one camera, sent as cropped. They had a part in choosing the constants."""
-    for name, people in (("orl", 3), ("orl", 30), ("yaleb", 3), ("yaleb", 10)):
-        splits = (draw(datasets.cropped(name), people, 5, seed, 100) for seed in range(10))
-        for rate, result in measure(server, splits).items():
-            yield Row(f"{name}, {people} people, 5 photos, {100 * rate:g}%", result)
+    for name, data, sizes in (
+        ("ORL", datasets.cropped("orl"), (1, 3, 30)),
+        ("Extended Yale B", unseen_yaleb(), (1, 3, 6)),
+    ):
+        for people in sizes:
+            splits = (draw(data, people, 5, seed, 100) for seed in range(20))
+            for rate, result in measure(server, splits).items():
+                yield Row(f"{name}, {people} people, 5 photos, {100 * rate:g}%", result)
 
 
 def trained(server: Server) -> Iterator[Row]:

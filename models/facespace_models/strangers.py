@@ -27,6 +27,7 @@ _WIDENING = 0.18  # people who are more alike on average also differ more in how
 _MARGIN = 0.05  # for a gallery too small to show whether its people look alike
 # How many pairs of people it takes for a gallery's own mean and deviation to count half.
 _PAIRS_FOR_MEAN, _PAIRS_FOR_DEVIATION = 3, 20
+_TIGHT_MARGIN, _PAIRS_FOR_TIGHT = 0.15, 20  # from cut LFW photos and half of Extended Yale B
 _SAME_PERSON = 0.45
 _FACES_COMPARED, _FACES_COUNTED = 8, 2  # of each person
 _MIN_PEOPLE_FOR_MEDIAN = 5
@@ -89,3 +90,15 @@ class Strangers:
         skewed = normal + _SKEW * (normal**2 - 1) / 6  # Cornish-Fisher
         cosine = self.mean + gain + skewed * self.deviation
         return math.sqrt(2 - 2 * min(cosine, 1))
+
+
+def for_tight_crops(threshold: float, tightness: float, tight_people: float, people: int) -> float:
+    """Tighten a threshold for two faces that are both cut this tightly, from 0 to 1.
+
+    With no outline of the head to tell them apart, such faces score higher against each other,
+    though not against whole ones. The margin fades once many of the gallery's people are cut
+    like that, since its own pairs then show how alike they are.
+    """
+    pairs = tight_people * max(tight_people - 1, 0) / 2
+    shown = pairs / (pairs + _PAIRS_FOR_TIGHT) * tight_people / max(people, 1)
+    return math.sqrt(max(threshold**2 - 2 * _TIGHT_MARGIN * tightness * (1 - shown), 0))

@@ -44,6 +44,14 @@ def test_three_people_do_not_lend_their_names_to_strangers(neural_server):
         assert result.strangers_named <= 2 * rate
 
 
+def test_one_tightly_cropped_person_does_not_lend_their_name_to_strangers(neural_server):
+    splits = [draw(everyday.unseen_yaleb(), 1, 5, seed, 50) for seed in range(8)]
+    splits = [replace(split, known=split.known[:10]) for split in splits]
+    result = everyday.measure(neural_server, splits)[0.01]
+    assert result.strangers_named <= 0.02
+    assert result.known_named > 0.7
+
+
 def test_spoilt_photos_do_not_match_each_other(neural_server):
     split = everyday.lfw(people=40)[0]
     split = replace(split, known=[], strangers=split.strangers[:100])

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import datasets
 from benchmarks.datasets import Photo, encode
-from benchmarks.degrade import BLOCKS, SMOOTH, shrunk, smeared, spoilt
+from benchmarks.degrade import BLOCKS, SMOOTH, cut, shrunk, smeared, spoilt
 from benchmarks.scenes import scene, shot
 from benchmarks.server import Gallery, Server
 from tests.helpers import assert_problem, centre, contents, things_that_are_no_face
@@ -198,6 +198,27 @@ def test_people_who_look_alike_tighten_the_threshold(neural_server, lfw, orl):
         return gallery.identify(lfw[0][0])["threshold"]
 
     assert threshold(orl.values()) < threshold(lfw[:13]) - 0.04
+
+
+@pytest.mark.parametrize("sent", [{}, {"detect": True}, {"eyes": (17, 24, 59, 24)}])
+def test_only_two_tight_crops_get_a_stricter_threshold(album, lfw, sent):
+    def threshold(photo, **fields):
+        return album.identify(photo, **fields)["threshold"]
+
+    whole = lfw[0][0]
+    tight, other = (Photo(spoilt(photo, cut(76, 90)), **sent) for photo in lfw[0][1:3])
+    album.enrol("a", whole)
+    usual = threshold(whole)
+    assert threshold(tight) == usual
+    assert verify(album, whole, tight).json()["threshold"] == usual
+    assert verify(album, other, tight).json()["threshold"] < usual - 0.05
+
+    face = album.enrol("a", other)
+    assert threshold(tight) < threshold(whole) - 0.05
+    assert album.send("/verify", tight, label="a").json()["threshold"] == threshold(tight)
+    assert threshold(tight, threshold=1.2) == 1.2
+    album.call("DELETE", f"/faces/{face['id']}")
+    assert threshold(tight) == usual
 
 
 @pytest.mark.parametrize("people", [1, 3, 10])

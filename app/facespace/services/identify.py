@@ -28,13 +28,13 @@ class Answer:
 
     face: LocatedFace
     candidates: list[NamedCandidate]
+    threshold: float
     reason: Reason | None
 
 
 @dataclass(frozen=True)
 class Identification:
     answers: list[Answer]
-    threshold: float
     model_id: str
     spec: Spec
 
@@ -52,16 +52,9 @@ class Verification:
 
 def identify(context: Context, name: str, upload: Upload, asked: Strictness) -> Identification:
     probes = [Probe(face) for face in uploads.all_faces(context, upload, name)]
-    answers = []
     with _ready(context, name, probes) as (_, view):
-        threshold = view.threshold(asked)
-        for probe in probes:
-            candidates = view.search(probe.features(view.spec))
-            distance = candidates[0].distance if candidates else None
-            answers.append(
-                Answer(probe.face, candidates, _reason(view, [probe], distance, threshold))
-            )
-    return Identification(answers, threshold, view.model_id, view.spec)
+        answers = [_answer(view, probe, asked) for probe in probes]
+    return Identification(answers, view.model_id, view.spec)
 
 
 def verify(
@@ -73,13 +66,25 @@ def verify(
     with _ready(context, name, probes) as (tx, view):
         probe = view.encoder.probe(probes[0].features(view.spec))
         if isinstance(claim, Who):
-            signatures = view.index[_claimed(tx, view, claim)]
+            person_id = _claimed(tx, view, claim)
+            signatures, tightness = view.index[person_id], view.tightness(person_id)
         else:
             signatures = view.encoder.enrolled(probes[1].features(view.spec)[None])
+            tightness = probes[1].tightness
+        tightness = min(tightness, probes[0].tightness)
         distance = shown(view.index.vote.distances(probe, [signatures])[0])
-        threshold = view.one_to_one_threshold(asked, len(signatures))
+        threshold = view.one_to_one_threshold(asked, tightness, len(signatures))
         reason = _reason(view, probes, distance, threshold)
     return Verification(reason, distance, threshold, view.model_id, view.spec)
+
+
+def _answer(view: View, probe: Probe, asked: Strictness) -> Answer:
+    candidates = view.search(probe.features(view.spec))
+    distance, tightness = None, 0.0
+    if candidates:
+        distance, tightness = candidates[0].distance, view.tightness(candidates[0].person_id)
+    threshold = view.threshold(asked, min(tightness, probe.tightness))
+    return Answer(probe.face, candidates, threshold, _reason(view, [probe], distance, threshold))
 
 
 def _reason(

@@ -23,6 +23,10 @@ class Probe:
         """The quality check applies to embeddings alone."""
         return self.embedding.flaw if self.embedding and not spec.pixels else None
 
+    @property
+    def tightness(self) -> float:
+        return self.embedding.tightness if self.embedding else 0
+
     def fits(self, spec: Spec) -> bool:
         if spec.pixels is None:
             return self.embedding is not None

@@ -1,9 +1,10 @@
 """Each gallery's active model and index in memory, kept level with the revision log."""
 
 import heapq
+import math
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -12,9 +13,10 @@ from facespace.services.specs import Fit, Spec, Strictness
 from facespace.storage import faces, galleries, models
 from facespace.storage.database import Database, Transaction
 from facespace.storage.galleries import Gallery
+from facespace.vision import embed
 from facespace_models import EmbeddingEncoder, Encoder, Index, Projection, Strangers
 from facespace_models.arrays import Numbers
-from facespace_models.strangers import SAMPLE_PEOPLE, VOTE
+from facespace_models.strangers import SAMPLE_PEOPLE, VOTE, for_tight_crops
 
 _MAX_CATCH_UP = 1000  # people; past this, reading the whole gallery is as quick
 
@@ -47,6 +49,7 @@ class View:
         self.index = Index[str](VOTE)
         self.waiting: set[str] = set()
         self._labels: dict[str, str] = {}
+        self._tightness: dict[str, float] = {}  # of each person's tightest crop, unless it is 0
         self._fit = Fit.from_json(model.fit) if model.fit else None
         if self._fit:
             recipe = self.spec.recipe(self._fit.calibration.faces)
@@ -62,31 +65,31 @@ class View:
             for c in self.index.search(self.encoder.probe(features))
         ]
 
-    def threshold(self, asked: Strictness) -> float:
+    def tightness(self, person_id: str) -> float:
+        return self._tightness.get(person_id, 0)
+
+    def threshold(self, asked: Strictness, tightness: float = 0) -> float:
+        """`tightness` is that of the probe or of the person, whichever is cut more loosely."""
         evidence = self._fit.calibration if self._fit else self._look_alikes()
         size = len(self.index), self.index.faces
-        return self.spec.threshold(
-            asked, self.gallery, lambda rate: evidence.threshold(rate, *size)
-        )
+        return self._decide(asked, tightness, lambda rate: evidence.threshold(rate, *size))
 
-    def one_to_one_threshold(self, asked: Strictness, photos: int) -> float:
+    def one_to_one_threshold(self, asked: Strictness, tightness: float, photos: int) -> float:
         """For a claim to be one person, who has this many photos."""
         if self.spec.pixels:
             return self.threshold(asked)
         if self._fit:
-            return self.spec.threshold(asked, self.gallery, self._fit.calibration.one_to_one)
+            return self._decide(asked, tightness, self._fit.calibration.one_to_one)
         strangers = self._look_alikes()
-        return self.spec.threshold(
-            asked, self.gallery, lambda rate: strangers.threshold(rate, 1, photos)
-        )
+        return self._decide(asked, tightness, lambda rate: strangers.threshold(rate, 1, photos))
 
-    def accepts(self, distance: float) -> bool:
+    def accepts(self, distance: float, tightness: float) -> bool:
         """Whether identify would give a name. A clear stranger needs no look at look-alikes."""
         if self._fit is None:
             size = len(self.index), self.index.faces
             if distance > Strangers.of_a_crowd().threshold(self.spec.rate(self.gallery), *size):
                 return False
-        return distance <= self.threshold(Strictness())
+        return distance <= self.threshold(Strictness(), tightness)
 
     def catch_up(self, tx: Transaction, gallery: Gallery) -> bool:
         """Apply the log up to `gallery`'s revision. Return False if it takes a new view."""
@@ -102,12 +105,23 @@ class View:
         for person_id in changed:
             self.index.discard(person_id)
             self._labels.pop(person_id, None)
+            self._tightness.pop(person_id, None)
             self.waiting.discard(person_id)
             if len(self._sample) < SAMPLE_PEOPLE or person_id <= self._sample[-1]:
                 self._strangers = None
         self._read(tx, changed)
         self.gallery = gallery
         return True
+
+    def _decide(
+        self, asked: Strictness, tightness: float, at_rate: Callable[[float], float]
+    ) -> float:
+        if not tightness or self.spec.pixels:
+            return self.spec.threshold(asked, self.gallery, at_rate)
+        size = math.fsum(self._tightness.values()), len(self.index)
+        return self.spec.threshold(
+            asked, self.gallery, lambda rate: for_tight_crops(at_rate(rate), tightness, *size)
+        )
 
     def _look_alikes(self) -> Strangers:
         """Ids are random, so the smallest are a fair sample, and the same in every process."""
@@ -132,6 +146,11 @@ class View:
             signatures = self.encoder.enrolled(self.spec.from_bytes(cached))
             for person_id, own in positions.items():
                 self.index.put(person_id, signatures[own])
+        if self.spec.pixels is None:
+            tightness = embed.tightness_from_bytes(cached).tolist()
+            for person_id, own in positions.items():
+                if tightest := max(tightness[face] for face in own):
+                    self._tightness[person_id] = tightest
 
 
 @dataclass

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from facespace.errors import TooLargeError
 from facespace.vision import tilt
 from facespace.vision.decode import Picture
-from facespace.vision.frames import TEMPLATE, Frame, Pixels
+from facespace.vision.frames import TEMPLATE, TEMPLATE_SIDE, Frame, Pixels
 from facespace.vision.networks import Networks, Sighting
 from facespace.vision.scan import TURNS, Scanner
 
@@ -165,7 +165,7 @@ class Finder:
 def all_face(size: tuple[int, int]) -> Sighting:
     """The guess that an image of this size is one upright face."""
     centre = complex(*size) / 2
-    landmarks = Frame.around(centre, max(size) / 112, 112).to_image(TEMPLATE)
+    landmarks = Frame.around(centre, max(size) / TEMPLATE_SIDE, TEMPLATE_SIDE).to_image(TEMPLATE)
     return Sighting(centre, 2 * centre, 1, landmarks, 0)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,8 @@ from PIL import ImageOps
 
 from facespace.vision.decode import Decoded
 from facespace.vision.detect import Finder, all_face
-from facespace.vision.frames import TEMPLATE, Frame, Pixels, Points, as_points
-from facespace.vision.locate import Crop
+from facespace.vision.frames import TEMPLATE, TEMPLATE_SIDE, Frame, Pixels, Points, as_points
+from facespace.vision.locate import Crop, missing_share
 from facespace.vision.networks import Networks, Sighting
 from facespace.vision.quality import is_sharp
 
@@ -30,7 +30,9 @@ KEY = "sface 1"  # embeddings are cached under it, so raise it with any change t
 LENGTH = 128
 DAMAGE_DRIFTS = 5  # the other directions come from framing and light, which spoil nothing
 
-_SIDE = 112
+_CACHED = np.dtype([("vector", "<f4", LENGTH), ("tightness", "<f4")])
+# Shares of SFace's view that a photo lacks: cut at the hairline and chin, and at brows and lips.
+_LOOSE, _TIGHT = 0.3, 0.6
 _DIM = 0.2  # a face darker than this share of white is brightened to it
 _MIN_STRENGTH = 7.7
 _VOUCHED_SCORE = 0.6  # lower than for detection, since the caller says that this is a face
@@ -39,14 +41,26 @@ _MAX_FACES_IN_CROP = 1000
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
-    """A unit vector. One with a `flaw` must not be trusted with a name."""
+    """A unit vector. One with a `flaw` must not be trusted with a name.
+
+    `tightness` is 0 for a whole face, and 1 for a crop that shows just the eyes, nose and mouth.
+    """
 
     vector: Vector
     flaw: Flaw | None
+    tightness: float
+
+
+class Aligned(NamedTuple):
+    """SFace's view of a crop, and the share of it that the photo lacked."""
+
+    face: Pixels
+    landmarks_found: bool
+    missing: float
 
 
 def embed(networks: Networks, crop: Crop, *, too_small: bool = False) -> Embedding:
-    face, landmarks_found = aligned(networks, crop)
+    face, landmarks_found, missing = aligned(networks, crop)
     raw = networks.embed(face)
     length = np.linalg.norm(raw)
     mean, drifts = _common()
@@ -64,31 +78,36 @@ def embed(networks: Networks, crop: Crop, *, too_small: bool = False) -> Embeddi
         flaw = "blurred"
     elif strength < _MIN_STRENGTH:
         flaw = "indistinct"
-    return Embedding(own / np.linalg.norm(own), flaw)
+    tightness = min(max((missing - _LOOSE) / (_TIGHT - _LOOSE), 0), 1)
+    return Embedding(own / np.linalg.norm(own), flaw, tightness)
 
 
 def from_bytes(cached: Iterable[bytes]) -> Vector:
     """Return (faces, LENGTH)."""
-    return np.frombuffer(b"".join(cached), "<f4").reshape(-1, LENGTH)
+    return np.array(np.frombuffer(b"".join(cached), _CACHED)["vector"], np.float32)
+
+
+def tightness_from_bytes(cached: Iterable[bytes]) -> Vector:
+    return np.array(np.frombuffer(b"".join(cached), _CACHED)["tightness"], np.float32)
 
 
 def to_bytes(embedding: Embedding) -> bytes:
-    return embedding.vector.astype("<f4").tobytes()
+    return np.array((embedding.vector, embedding.tightness), _CACHED).tobytes()
 
 
-def aligned(networks: Networks, crop: Crop) -> tuple[Pixels, bool]:
-    """SFace's view of the crop, and whether it rests on five landmarks rather than a guess."""
+def aligned(networks: Networks, crop: Crop) -> Aligned:
     if crop.landmarks:
         landmarks, found = as_points(crop.landmarks), True
     else:
         landmarks, found = _find_landmarks(networks, crop)
     frame = Frame.through(TEMPLATE, landmarks)
     # An aligned crop is already filtered to nearly SFace's density. A cropped one has any size.
-    face = (frame.glance if crop.eyes else frame.sample)(crop.image.convert("RGB"), _SIDE)
+    face = (frame.glance if crop.eyes else frame.sample)(crop.image.convert("RGB"), TEMPLATE_SIDE)
     light = max(face[30:100, 28:84].mean() / 255, 0.01)
     if light < _DIM:
         face = (255 * (face / 255) ** (np.log(_DIM) / np.log(light))).astype(np.uint8)
-    return face, found
+    missing = crop.missing if crop.eyes else missing_share(landmarks, crop.image.size)
+    return Aligned(face, found, missing)
 
 
 def _find_landmarks(networks: Networks, crop: Crop) -> tuple[Points, bool]:

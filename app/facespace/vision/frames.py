@@ -18,11 +18,13 @@ Pixels = NDArray[np.uint8]
 Point = tuple[float, float]
 Points = NDArray[np.complex128]
 
-# Where SFace expects the eyes, the tip of the nose and the corners of the mouth, in 112 pixels.
+# Where SFace expects the eyes, the tip of the nose and the corners of the mouth, in its square.
+TEMPLATE_SIDE = 112
 TEMPLATE: Points = np.array(
     [38.79 + 52.20j, 74.03 + 52.00j, 56.53 + 72.24j, 42.05 + 92.87j, 71.23 + 92.70j]
 )
 _GREY = (110, 110, 110)
+_GRID: Points = (np.arange(0.5, 16) + 1j * np.arange(0.5, 16)[:, None]).ravel() / 16
 
 
 class Box(NamedTuple):
@@ -60,6 +62,11 @@ class Frame:
     def scaled(self, scale: float) -> "Frame":
         """The same view of a resized image."""
         return Frame(self.origin * scale, self.step * scale)
+
+    def share_outside(self, size: tuple[int, int], side: int) -> float:
+        """How much of the view's square lies beyond an image of this size."""
+        points = self.to_image(side * _GRID) - complex(*size) / 2
+        return float(np.mean((abs(points.real) > size[0] / 2) | (abs(points.imag) > size[1] / 2)))
 
     def sample(self, image: Image.Image, side: int, *, repeat_edge: bool = False) -> Pixels:
         """The view's square from 0 to `side`. Beyond the image is grey, as networks like it."""

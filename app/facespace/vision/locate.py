@@ -11,7 +11,17 @@ from PIL import Image
 
 from facespace.errors import InvalidError
 from facespace.vision.decode import Photo
-from facespace.vision.frames import TEMPLATE, Box, Frame, Point, as_pairs, as_points, bounds
+from facespace.vision.frames import (
+    TEMPLATE,
+    TEMPLATE_SIDE,
+    Box,
+    Frame,
+    Point,
+    Points,
+    as_pairs,
+    as_points,
+    bounds,
+)
 from facespace.vision.networks import Sighting
 
 Eyes = tuple[Point, Point]
@@ -35,12 +45,13 @@ class Crop:
     """An upright face. `eyes` is where its eyes belong, if it was aligned.
 
     A detected face is aligned on all five of its `landmarks`, which is steadier than on YuNet's
-    coarse eyes alone.
+    coarse eyes alone. `missing` is the share of the head that lay beyond an aligned face's photo.
     """
 
     image: Image.Image
     eyes: Eyes | None = None
     landmarks: tuple[Point, ...] | None = None
+    missing: float = 0
     resampled: bool = False
 
     @property
@@ -62,7 +73,11 @@ class Crop:
 
         Original pixels stay lossless.
         """
-        points = self.eyes and {"eyes": self.eyes, "landmarks": self.landmarks}
+        points = self.eyes and {
+            "eyes": self.eyes,
+            "landmarks": self.landmarks,
+            "missing": self.missing,
+        }
         bare = Image.fromarray(np.asarray(self.image))
         file = BytesIO()
         if self.resampled:
@@ -113,7 +128,8 @@ def align_on_eyes(photo: Photo, eyes: Eyes) -> LocatedFace:
     image, scale = photo.decode(1.5 / abs(step))
     frame = Frame(left - step * level_left, step).scaled(scale)
     pixels = frame.sample(image, _SIDE, repeat_edge=True)
-    crop = Crop(Image.fromarray(pixels), _LEVEL_EYES, resampled=True)
+    missing = missing_share(as_points(eyes), photo.size)
+    crop = Crop(Image.fromarray(pixels), _LEVEL_EYES, None, missing, resampled=True)
     face = [left + (right - left) * complex(x, y) for x in (-0.55, 1.55) for y in (-0.9, 1.7)]
     return LocatedFace(crop, bounds(face, photo.size), eyes)
 
@@ -123,9 +139,16 @@ def align_on_landmarks(photo: Photo, face: Sighting) -> LocatedFace:
     frame = Frame.through(_LEVEL_LANDMARKS, face.landmarks)
     image, scale = photo.decode(0)
     pixels = Image.fromarray(frame.scaled(scale).sample(image, _SIDE))
-    crop = Crop(pixels, _LEVEL_EYES, as_pairs(frame.to_view(face.landmarks)), resampled=True)
+    landmarks = as_pairs(frame.to_view(face.landmarks))
+    missing = missing_share(face.landmarks, photo.size)
+    crop = Crop(pixels, _LEVEL_EYES, landmarks, missing, resampled=True)
     too_small = face.width < MIN_FACE_WIDTH
     return LocatedFace(crop, box_of(face, photo.size), eyes_of(face, photo.size), too_small)
+
+
+def missing_share(landmarks: Points, size: tuple[int, int]) -> float:
+    """How much of SFace's view an image lacks, given the eyes or all five landmarks."""
+    return Frame.through(TEMPLATE[: len(landmarks)], landmarks).share_outside(size, TEMPLATE_SIDE)
 
 
 def box_of(face: Sighting, size: tuple[int, int]) -> Box:

@@ -71,7 +71,7 @@ class Answer(Place):
     candidates: list[Candidate] = Field(description="Up to five, best first, for impostors too.")
 
     @classmethod
-    def of(cls, answer: identify_service.Answer, threshold: float) -> Self:
+    def of(cls, answer: identify_service.Answer) -> Self:
         candidates = answer.candidates
         named = candidates[0] if answer.reason is None else None
         return cls(
@@ -82,7 +82,7 @@ class Answer(Place):
             impostor=named is None,
             reason=answer.reason,
             distance=candidates[0].distance if candidates else None,
-            threshold=threshold,
+            threshold=answer.threshold,
             candidates=candidates,
         )
 
@@ -155,7 +155,7 @@ async def identify(request: Request, context: Service, gallery: GalleryName) -> 
     found = await on_image_thread(
         request, lambda: identify_service.identify(context, gallery, body.upload, body.strictness)
     )
-    faces = [Answer.of(answer, found.threshold) for answer in found.answers]
+    faces = [Answer.of(answer) for answer in found.answers]
     return Identified(faces=faces, model=_summary(found.model_id, found.spec))
 
 
