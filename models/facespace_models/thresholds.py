@@ -22,13 +22,14 @@ class _Belief(NamedTuple):
     deviation: float
     min_deviation: float  # three people may happen to lie equally far apart; strangers will not
     same_person: float  # different people never come this close: it is one under two labels
+    doubt: float  # with this many people beyond two, the gallery may loosen the belief halfway
 
 
 _BELIEFS: dict[Features, _Belief] = {
     # The threshold for 1% is 0.45, about the lowest that any development set of faces called for.
-    "pixels": _Belief(-0.42, 0.12, 0.06, 0.2),
+    "pixels": _Belief(-0.42, 0.12, 0.06, 0.2, 0.25),
     # Stricter than for untrained embeddings, since a projection spreads strangers out.
-    "embedding": _Belief(0.2, 0.055, 0.03, 0.95),
+    "embedding": _Belief(0.2, 0.055, 0.03, 0.95, 1),
 }
 _MOST_OF_THE_TAIL = 0.1  # beyond it, a stranger is often near several people at once
 
@@ -70,9 +71,9 @@ class Calibration:
         belief = _BELIEFS[self.features]
         prior = belief.mean + deviations * belief.deviation
         # The gallery's evidence may always tighten the prior. How far it may loosen it grows
-        # with the people: not at all for two, 80% of the way for three, 97% for ten.
+        # with the people, from not at all for two.
         beyond_two = max(self.people - 2, 0)
-        trust = beyond_two / (beyond_two + 0.25)
+        trust = beyond_two / (beyond_two + belief.doubt)
         return math.exp(trust * own + (1 - trust) * min(own, prior))
 
     def one_to_one(self, false_accept_rate: float) -> float:

@@ -104,6 +104,13 @@ def test_few_people_can_tighten_the_threshold_but_hardly_loosen_it():
     assert no_evidence < threshold(1.2, 3) < threshold(1.2, 30)
 
 
+def test_three_people_loosen_the_threshold_for_embeddings_only_halfway():
+    def threshold(people):
+        return Calibration(0.4, 0.03, 15, people, 15, "embedding").threshold(0.01)
+
+    assert threshold(3) == pytest.approx(np.sqrt(threshold(2) * threshold(10**6)), rel=1e-4)
+
+
 def test_rates_are_at_chance_for_labels_that_mean_nothing():
     """LDA/GSVD separates such labels perfectly on its own training images."""
     crops = np.random.default_rng(0).integers(0, 256, (100, 30, 25), np.uint8)
