@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -31,6 +32,12 @@ def milliseconds(call: Callable[[Any], object], inputs: Iterable[Any]) -> float:
     return median(times)
 
 
+def in_turns(*calls: Callable[[Any], object], inputs: Iterable[Any]) -> list[float]:
+    """Each call's median time. They alternate, so that a busy spell slows them alike."""
+    times = [[milliseconds(call, [each]) for call in calls] for each in inputs]
+    return [median(column) for column in zip(*times, strict=True)]
+
+
 def fits() -> None:
     people = datasets.cropped("orl")
     samples = np.array([np.ravel(p.open()) for photos in people.values() for p in photos], float)
@@ -43,8 +50,8 @@ def fits() -> None:
         (Rlda(), LinearDiscriminantAnalysis()),
     ):
         with threadpool_limits(1):
-            own, peer = (
-                milliseconds(lambda m: m.fit(samples, labels), [m] * 7) for m in (ours, theirs)
+            own, peer = in_turns(
+                partial(ours.fit, samples), partial(theirs.fit, samples), inputs=[labels] * 7
             )
         print(f"| {ours.name} | {own:.0f} | {peer:.0f} | {peer / own:.1f} |")
 
@@ -111,7 +118,7 @@ def everyday_calls(server: Server) -> None:
     print("| --- " * 4 + "|")
 
     def row(name: str, call: Callable[[Any], object], photos: list[Photo]) -> None:
-        taken, floor = milliseconds(call, photos), milliseconds(bare, photos)
+        taken, floor = in_turns(call, bare, inputs=photos)
         print(f"| {name} | {taken:.1f} | {floor:.1f} | {taken / floor:.2f} |", flush=True)
 
     def identify(photo: Photo) -> None:
