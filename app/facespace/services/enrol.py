@@ -101,7 +101,7 @@ def _other_match(tx: Transaction, view: View, probe: Probe, who: Who) -> NamedCa
     person = who.find(tx, view.gallery.id)
     if nearest is None or (person and person.id == nearest.person_id):
         return None
-    tightness = min(probe.tightness, view.tightness(nearest.person_id))
+    tightness = view.tightness(probe, nearest.person_id)
     return nearest if view.accepts(nearest.distance, tightness) else None
 
 

@@ -67,11 +67,10 @@ def verify(
         probe = view.encoder.probe(probes[0].features(view.spec))
         if isinstance(claim, Who):
             person_id = _claimed(tx, view, claim)
-            signatures, tightness = view.index[person_id], view.tightness(person_id)
+            signatures, tightness = view.index[person_id], view.tightness(probes[0], person_id)
         else:
             signatures = view.encoder.enrolled(probes[1].features(view.spec)[None])
-            tightness = probes[1].tightness
-        tightness = min(tightness, probes[0].tightness)
+            tightness = min(each.tightness for each in probes)
         distance = shown(view.index.vote.distances(probe, [signatures])[0])
         threshold = view.one_to_one_threshold(asked, tightness, len(signatures))
         reason = _reason(view, probes, distance, threshold)
@@ -82,8 +81,9 @@ def _answer(view: View, probe: Probe, asked: Strictness) -> Answer:
     candidates = view.search(probe.features(view.spec))
     distance, tightness = None, 0.0
     if candidates:
-        distance, tightness = candidates[0].distance, view.tightness(candidates[0].person_id)
-    threshold = view.threshold(asked, min(tightness, probe.tightness))
+        distance = candidates[0].distance
+        tightness = view.tightness(probe, candidates[0].person_id)
+    threshold = view.threshold(asked, tightness)
     return Answer(probe.face, candidates, threshold, _reason(view, [probe], distance, threshold))
 
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from facespace.services.features import compute_missing
+from facespace.services.probes import Probe
 from facespace.services.specs import Fit, Spec, Strictness
 from facespace.storage import faces, galleries, models
 from facespace.storage.database import Database, Transaction
@@ -65,11 +66,11 @@ class View:
             for c in self.index.search(self.encoder.probe(features))
         ]
 
-    def tightness(self, person_id: str) -> float:
-        return self._tightness.get(person_id, 0)
+    def tightness(self, probe: Probe, person_id: str) -> float:
+        """Of the probe or the person, whichever is cut more loosely. It is 0 to a pixel model."""
+        return min(probe.tightness, self._tightness.get(person_id, 0))
 
     def threshold(self, asked: Strictness, tightness: float = 0) -> float:
-        """`tightness` is that of the probe or of the person, whichever is cut more loosely."""
         evidence = self._fit.calibration if self._fit else self._look_alikes()
         size = len(self.index), self.index.faces
         return self._decide(asked, tightness, lambda rate: evidence.threshold(rate, *size))
@@ -116,7 +117,7 @@ class View:
     def _decide(
         self, asked: Strictness, tightness: float, at_rate: Callable[[float], float]
     ) -> float:
-        if not tightness or self.spec.pixels:
+        if not tightness:
             return self.spec.threshold(asked, self.gallery, at_rate)
         size = math.fsum(self._tightness.values()), len(self.index)
         return self.spec.threshold(

@@ -7,14 +7,16 @@ enlarged, so this compares the power of fine detail with that of the face's coar
 import cv2
 import numpy as np
 
-from facespace.vision.frames import Pixels
+from facespace.vision.frames import TEMPLATE_SIDE, Pixels
 
-_SIDE = 112
 _MIN_DETAIL = 0.016
 _MIN_DETAIL_ANY_WAY = 0.0012  # in each of four directions: motion smears just one
 
-_WINDOW = np.outer(np.hanning(_SIDE), np.hanning(_SIDE))
-_CYCLES = np.fft.rfftfreq(_SIDE, 1 / _SIDE) + 1j * np.fft.fftfreq(_SIDE, 1 / _SIDE)[:, None]
+_WINDOW = np.outer(np.hanning(TEMPLATE_SIDE), np.hanning(TEMPLATE_SIDE))
+_CYCLES = (
+    np.fft.rfftfreq(TEMPLATE_SIDE, 1 / TEMPLATE_SIDE)
+    + 1j * np.fft.fftfreq(TEMPLATE_SIDE, 1 / TEMPLATE_SIDE)[:, None]
+)
 _COARSE = (abs(_CYCLES) >= 4) & (abs(_CYCLES) < 8)
 _FINE = (abs(_CYCLES) >= 12) & (abs(_CYCLES) < 24)
 _DIRECTIONS = np.round(np.angle(_CYCLES[_FINE]) / (np.pi / 4)).astype(int) % 4
