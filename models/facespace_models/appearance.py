@@ -26,10 +26,10 @@ def appearance(crops: Numbers) -> Floats:
     return unit_rows(_band_pass(crops)[:, 1:-1, 1:-1].reshape(len(crops), LENGTH))
 
 
-def shifted_appearances(crop: Numbers) -> Floats:
-    """Map one crop to (9, LENGTH): its appearance, moved by up to one cell each way."""
-    windows = sliding_window_view(_band_pass(crop), (_ROWS, _COLUMNS))
-    return unit_rows(windows.reshape(-1, LENGTH))
+def shifted_appearances(crops: Numbers) -> Floats:
+    """Map crops to (crops, 9, LENGTH): each one's appearance, moved by up to one cell each way."""
+    windows = sliding_window_view(_band_pass(crops), (_ROWS, _COLUMNS), axis=(1, 2))
+    return unit_rows(windows.reshape(len(crops), -1, LENGTH))
 
 
 def _band_pass(crops: Numbers) -> Floats:

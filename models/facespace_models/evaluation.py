@@ -2,11 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from facespace_models.crossval import PEOPLE_FOLDS, Trials
+from facespace_models.arrays import Floats, Integers, Mask
+from facespace_models.splits import PEOPLE_FOLDS, without_people
+from facespace_models.strangers import SAMPLE_PEOPLE, Strangers, for_tight_crops
 from facespace_models.thresholds import Calibration
+from facespace_models.trials import Experiment, Trials
 
 _MIN_PEOPLE, _MIN_KNOWN_PROBES = 10, 30
 
@@ -24,43 +28,76 @@ class Evaluation:
     note: str | None
 
 
-def evaluate(
-    known: Trials, strangers: Trials, calibration: Calibration, rate: float, fixed: float | None
-) -> Evaluation:
-    """Measure at the `fixed` threshold if there is one, and else at the one for `rate`."""
+class Rates(NamedTuple):
+    rank1: float | None
+    identification_rate: float | None
+    false_accept_rate: float | None
 
-    def threshold(evidence: Calibration) -> float:
-        return evidence.threshold(rate) if fixed is None else fixed
+    @classmethod
+    def of(cls, trials: Trials, named: Mask) -> Self:
+        """`named` says which probes got a name, right or wrong."""
+        known = ~trials.stranger
+        flags = trials.right[known], (trials.right & named)[known], named[~known]
+        return cls(*(float(each.mean()) if len(each) else None for each in flags))
 
-    # No stranger is judged by a threshold that their own distances helped to set.
-    named = np.zeros(len(strangers.distance), bool)
-    groups = np.unique(strangers.truth, return_inverse=True)[1] % PEOPLE_FOLDS
-    for group in np.unique(groups):
-        judged = groups == group
-        others = Calibration.from_strangers(
-            strangers.distance[~judged], calibration.people, calibration.faces, calibration.features
-        )
-        named[judged] = strangers.distance[judged] <= threshold(others)
 
-    right = known.nearest == known.truth
-    note = _shortfall(calibration.people, len(right), len(named), rate)
+def evaluate(trials: Trials, named: Mask, people: int, rate: float) -> Evaluation:
+    strangers, note = int(trials.stranger.sum()), shortfall(trials, people, rate)
     return Evaluation(
-        rank1=float(right.mean()) if len(right) else None,
-        identification_rate=identification_rate(known, threshold(calibration)),
-        false_accept_rate=float(named.mean()) if len(named) else None,
-        known_probes=len(right),
-        stranger_probes=len(named),
-        too_small=note is not None,
-        note=note,
+        *Rates.of(trials, named), len(trials) - strangers, strangers, bool(note), note
     )
 
 
-def identification_rate(known: Trials, threshold: float) -> float | None:
-    named_rightly = (known.nearest == known.truth) & (known.distance <= threshold)
-    return float(named_rightly.mean()) if len(named_rightly) else None
+def calibrate(experiment: Experiment, trials: Trials, among: Mask | bool = True) -> Calibration:
+    """From the strangers among the trials. A face that was tried twice counts once."""
+    counted = trials.stranger & np.isfinite(trials.closest) & among
+    _, firsts = np.unique(trials.face[counted], return_index=True)
+    size = int(experiment.people.max()) + 1, len(experiment.people)
+    distances = trials.closest[counted][firsts]
+    return Calibration.from_strangers(distances, *size, experiment.recipe.features)
 
 
-def _shortfall(people: int, known: int, strangers: int, rate: float) -> str | None:
+def thresholds(experiment: Experiment, trials: Trials, rate: float) -> Floats:
+    """One for each probe. No stranger's comes from evidence that they helped to give."""
+    if experiment.recipe.untrained:
+        return tightened(experiment, trials, np.full(len(trials), threshold(experiment, rate)))
+    limits = np.full(len(trials), calibrate(experiment, trials).threshold(rate))
+    strangers = np.unique(trials.truth[trials.stranger])
+    for group in range(min(PEOPLE_FOLDS, len(strangers))):
+        judged = trials.stranger & np.isin(trials.truth, strangers[group::PEOPLE_FOLDS])
+        limits[judged] = calibrate(experiment, trials, ~judged).threshold(rate)
+    return tightened(experiment, trials, limits)
+
+
+def tightened(
+    experiment: Experiment, trials: Trials, limits: Floats, enrolled: Integers | slice = slice(None)
+) -> Floats:
+    """With the margin for a probe and a person who are both cut tightly."""
+    if experiment.tightness is None:
+        return limits
+    tightest = np.zeros(int(experiment.people.max()) + 1)
+    np.maximum.at(tightest, experiment.people[enrolled], experiment.tightness[enrolled])
+    size = float(tightest.sum()), len(np.unique(experiment.people[enrolled]))
+    both = np.minimum(experiment.tightness[trials.face], tightest[trials.first])
+    return np.array([for_tight_crops(*each, *size) for each in zip(limits, both, strict=True)])
+
+
+def threshold(experiment: Experiment, rate: float) -> float:
+    """The one that the service would use with these faces enrolled and trained."""
+    whole = experiment.part(np.arange(len(experiment.people)))
+    people = whole.people
+    if not whole.recipe.untrained:
+        return calibrate(whole, whole.run(without_people(people), must_fit=False)).threshold(rate)
+    count = int(people.max()) + 1
+    chosen = np.random.default_rng(0).permutation(count)[:SAMPLE_PEOPLE]
+    embeddings = np.asarray(whole.samples.values, np.float32)
+    strangers = Strangers.like([embeddings[people == person] for person in chosen])
+    return strangers.threshold(rate, count, len(people))
+
+
+def shortfall(trials: Trials, people: int, rate: float) -> str | None:
+    """What the gallery lacks to support the rates, if anything."""
+    known, strangers = (len(set(trials.face[trials.stranger == kind])) for kind in (False, True))
     needs = [
         f"{needed} {what} (it has {found})"
         for found, needed, what in (

@@ -18,7 +18,7 @@ SHORTLIST = 32
 # Distances between faces differ by small ratios, so a plain 1/distance would weigh a person's
 # worst photo almost like their best. With this power, a face 9% further away counts half.
 _POWER = 8
-_ROUNDING = 2e-6  # a squared distance this small is single precision's rendering of zero
+ROUNDING = 2e-6  # a squared distance this small is single precision's rendering of zero
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Vote:
 
 def _distance(cosines: Floats) -> Floats:
     """From (signatures, views) to the distance of each signature's nearest view."""
-    squared = 2 - 2 * cosines.max(axis=1).astype(np.float64) - _ROUNDING
+    squared = 2 - 2 * cosines.max(axis=1).astype(np.float64) - ROUNDING
     distances: Floats = np.sqrt(np.maximum(squared, 0))
     return distances
 
@@ -122,6 +122,14 @@ class Index(Generic[Key]):
         self._means[row] = self._means[last]
         self._means[last] = 0
         del self._rows[person], self._people[last], self._signatures[last]
+
+    def distance(self, probe: Floats, signatures: Floats) -> float:
+        """From a probe to one person, who need not be in the index."""
+        return float(self.vote.distances(probe, [signatures])[0])
+
+    def closest(self, probe: Floats, first: Candidate[Key]) -> float:
+        """The probe's least distance to anyone, given the first candidate of its search."""
+        return first.distance
 
     def search(self, probe: Floats, limit: int = 5) -> list[Candidate[Key]]:
         """The people nearest to a probe (views, length), best first."""

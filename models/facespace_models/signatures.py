@@ -4,6 +4,7 @@ A signature joins the projected features with an untrained part, which holds wha
 discards. The distance between two signatures runs from 0 (the same image) to 2.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,8 +16,19 @@ from facespace_models.projections import Projection
 
 Features = Literal["pixels", "embedding"]
 
-_BATCH = 512
+BATCH = 512
+_PROBES_A_BATCH = 16
 _PROJECTED_WEIGHT = 0.6  # beside an embedding; more lets strangers through in small galleries
+
+
+def in_batches(work: Callable[[Numbers], Floats], crops: Numbers) -> Floats:
+    """Map crops to one row each, with few of them converted at a time."""
+    first = work(crops[:BATCH])
+    rows = np.empty((len(crops), first.shape[1]), first.dtype)
+    rows[:BATCH] = first
+    for start in range(BATCH, len(crops), BATCH):
+        rows[start : start + BATCH] = work(crops[start : start + BATCH])
+    return rows
 
 
 @dataclass(frozen=True)
@@ -30,21 +42,42 @@ class Encoder:
 
     def enrolled(self, crops: Numbers) -> Floats:
         """Map (crops, height, width) to one signature a crop."""
-        batches = np.split(crops, range(_BATCH, len(crops), _BATCH))
-        return np.concatenate([self._encode(batch) for batch in batches])
+        return in_batches(self.encode, crops)
 
     def probe(self, crop: Numbers) -> Floats:
         """Map one crop to several views, so that a click slightly off the eye still matches."""
-        views = shifted_appearances(crop)
-        return _join(self._direction(crop[None]).repeat(len(views), axis=0), views)
+        return self.views(crop[None])[0, :, :]
 
-    def _encode(self, crops: Numbers) -> Floats:
-        return _join(self._direction(crops), appearance(crops))
+    def probes(self, crops: Numbers) -> Iterator[Floats]:
+        for start in range(0, len(crops), _PROBES_A_BATCH):
+            yield from self.views(crops[start : start + _PROBES_A_BATCH])
+
+    def encode(self, crops: Numbers) -> Floats:
+        return join(self._direction(crops), appearance(crops), 1 / np.sqrt(2))
+
+    def views(self, crops: Numbers) -> Floats:
+        """Return (crops, views, length)."""
+        return join(self._direction(crops)[:, None], shifted_appearances(crops), 1 / np.sqrt(2))
 
     def _direction(self, crops: Numbers) -> Floats:
         if self.projection is None:
             return np.ones((len(crops), 1))
-        return unit_rows(self.projection.transform(crops.reshape(len(crops), -1)))
+        return self._on_sphere(self.projection.transform(crops))
+
+    def _on_sphere(self, projected: Floats) -> Floats:
+        return unit_rows(projected)
+
+
+class MeasuredEncoder(Encoder):
+    """Keeps the distances of a projection whose results are about one long, not just its angles.
+
+    The inverse stereographic projection leaves distances at length one as they are, and bounds
+    all others by 2.
+    """
+
+    def _on_sphere(self, projected: Floats) -> Floats:
+        squares = np.sum(projected**2, axis=1, keepdims=True)
+        return np.asarray(np.hstack([2 * projected, squares - 1]) / (squares + 1))
 
 
 class EmbeddingEncoder(Encoder):
@@ -54,10 +87,7 @@ class EmbeddingEncoder(Encoder):
     those who are enrolled later match by their embeddings, undisturbed.
     """
 
-    def probe(self, crop: Numbers) -> Floats:
-        return self._encode(crop[None])
-
-    def _encode(self, crops: Numbers) -> Floats:
+    def encode(self, crops: Numbers) -> Floats:
         if self.projection is None:
             return np.asarray(crops, np.float32)
         projected = self.projection.transform(crops)
@@ -66,7 +96,14 @@ class EmbeddingEncoder(Encoder):
         joined = np.hstack([_PROJECTED_WEIGHT * projected, crops])
         return np.asarray(unit_rows(joined), np.float32)
 
+    def views(self, crops: Numbers) -> Floats:
+        return self.encode(crops)[:, None]
 
-def _join(directions: Floats, appearances: Floats) -> Floats:
-    # Rounding to single precision last keeps a signature independent of its batch.
-    return np.asarray(np.hstack([directions, appearances]) / np.sqrt(2), np.float32)
+
+def join(left: Floats, right: Floats, factor: float = 1) -> Floats:
+    """Side by side. Rounding to single precision last keeps a row independent of its batch."""
+    cut = left.shape[-1]
+    leading = np.broadcast_shapes(left.shape[:-1], right.shape[:-1])
+    joined = np.empty((*leading, cut + right.shape[-1]), np.float32)
+    joined[..., :cut], joined[..., cut:] = left * factor, right * factor
+    return joined

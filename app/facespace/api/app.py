@@ -15,6 +15,7 @@ from facespace.api import problems
 from facespace.api.dependencies import admit
 from facespace.api.routes import (
     detection,
+    evaluations,
     faces,
     galleries,
     health,
@@ -38,7 +39,8 @@ Coordinates are pixels of the full-size image as a viewer shows it, with EXIF or
 """
 _TAGS = {
     "Recognition": "Enrol, identify, verify and detect.",
-    "Models": "Train, compare and activate models.",
+    "Models": "Train and activate models.",
+    "Evaluations": "Measure and compare specs on a gallery's own faces.",
     "People": "List, rename, merge and delete people.",
     "Faces": "See, move and delete enrolled faces.",
     "Galleries": "Separate collections, each with its own people, models and settings.",
@@ -67,7 +69,7 @@ def create_app() -> FastAPI:
     v1 = APIRouter(
         prefix="/v1", dependencies=[Depends(admit)], responses=problems.documented(401, 422, 503)
     )
-    for module in (recognition, detection, training, models, people, faces, galleries):
+    for module in (recognition, detection, training, models, evaluations, people, faces, galleries):
         v1.include_router(module.router)
     app.include_router(v1)
     app.include_router(health.router)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from uuid import UUID
 
 import pydantic_core
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 from facespace.api.bodies import Body
 from facespace.services.specs import Strictness
@@ -91,3 +91,12 @@ class StrictnessFields(Body):
     @property
     def strictness(self) -> Strictness:
         return Strictness(self.false_accept_rate, self.threshold)
+
+
+class Failure(BaseModel):
+    """Why a job failed, or why its model was not activated."""
+
+    model_config = ConfigDict(extra="allow")
+
+    code: str = Field(description="A stable name for the cause.")
+    detail: str = Field(description="What to change.")

@@ -14,4 +14,9 @@ class Context:
         self.database = Database(settings)
         self.views = Views(self.database)
         self.networks = NetworkLoader(settings)
-        self.job_added = threading.Event()
+        self.workers: list[threading.Event] = []
+
+    def wake_workers(self) -> None:
+        """A job was added."""
+        for worker in self.workers:
+            worker.set()

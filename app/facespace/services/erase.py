@@ -4,9 +4,10 @@ from contextlib import suppress
 
 from facespace.services import galleries as gallery_service
 from facespace.services.context import Context
-from facespace.services.fitting import Fitted, Progress, fit_gallery
+from facespace.services.corpus import Progress
+from facespace.services.fitting import Fitted, fit_gallery
 from facespace.services.models import drop
-from facespace.services.specs import Spec
+from facespace.services.specs import Fit, Spec
 from facespace.storage import faces, galleries, jobs, models, people
 from facespace.storage.database import Transaction
 from facespace.storage.galleries import Gallery
@@ -88,7 +89,7 @@ def _replace(context: Context, job: Job, stale: Model | None, refit: Fitted | No
             active = None
             if refit is not None:
                 active = models.add(tx, gallery.id, "training", stale.spec)
-                refit.store(tx, active)
+                refit.store(tx, active, Fit.from_json(stale.fit).search)
             galleries.activate(tx, gallery.id, active)
         holding = models.holding_erased_faces(tx, gallery.id)
         drop(tx, gallery.id, [model_id for model_id in holding if model_id != active])
@@ -97,6 +98,6 @@ def _replace(context: Context, job: Job, stale: Model | None, refit: Fitted | No
 
 
 def _purge(context: Context, name: str) -> None:
-    context.job_added.set()
+    context.wake_workers()
     context.database.scrub()
     context.views.refresh(name)

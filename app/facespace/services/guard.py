@@ -3,11 +3,11 @@
 from typing import Any
 
 from facespace.services.context import Context
-from facespace.services.fitting import Fitted, as_arrays
+from facespace.services.fitting import Fitted, fit_gallery
 from facespace.services.specs import BUILT_IN, Fit, Spec
 from facespace.storage import faces, galleries, models
 from facespace.storage.galleries import Gallery
-from facespace_models.training import untrained_rate
+from facespace_models import FitError
 
 _FAR_WORSE = 0.5  # of the active model's identification rate
 
@@ -23,7 +23,7 @@ def objection(context: Context, gallery: Gallery, fitted: Fitted) -> dict[str, A
         detected = faces.sizes(tx, gallery.id, pixels.usable._replace(located=("detected",)))
     if Spec.of(active).pixels or not detected:
         return None
-    if active.fit:
+    if not Spec.of(active).untrained:
         to_beat = Fit.from_json(active.fit).evaluation.identification_rate
     else:
         to_beat = _built_in_rate(context, gallery)
@@ -40,7 +40,8 @@ def objection(context: Context, gallery: Gallery, fitted: Fitted) -> dict[str, A
 
 
 def _built_in_rate(context: Context, gallery: Gallery) -> float | None:
-    with context.database.read() as tx:
-        rows = faces.with_features(tx, gallery.id, BUILT_IN.usable, None)
-    embeddings, people = as_arrays(BUILT_IN, [row for row in rows if row.data], {})
-    return untrained_rate(embeddings, people, BUILT_IN.rate(gallery))
+    try:
+        fitted = fit_gallery(context, gallery, BUILT_IN, lambda _: None, at_most=True)
+    except FitError:
+        return None
+    return fitted.trained.evaluation.identification_rate

@@ -71,7 +71,7 @@ def verify(
         else:
             signatures = view.encoder.enrolled(probes[1].features(view.spec)[None])
             tightness = min(each.tightness for each in probes)
-        distance = shown(view.index.vote.distances(probe, [signatures])[0])
+        distance = shown(view.index.distance(probe, signatures))
         threshold = view.one_to_one_threshold(asked, tightness, len(signatures))
         reason = _reason(view, probes, distance, threshold)
     return Verification(reason, distance, threshold, view.model_id, view.spec)
@@ -112,7 +112,7 @@ def _ready(context: Context, name: str, probes: list[Probe]) -> Iterator[tuple[T
                 return
         networks = context.networks.require(
             "The active model"
-            if spec.method
+            if view.gallery.active_model_id
             else "This gallery has no trained model yet, and the built-in one",
             "Without them, enrol faces with eyes or cropped=true, then POST "
             f"/v1/galleries/{name}/train.",

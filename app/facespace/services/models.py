@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from facespace.errors import ConflictError
 from facespace.services.context import Context
-from facespace.services.specs import BUILT_IN, Fit, Spec, Strictness
+from facespace.services.specs import BUILT_IN, Auto, Fit, Spec, Strictness, request_from_json
 from facespace.storage import faces, galleries, models
 from facespace.storage.database import Transaction
 from facespace.storage.galleries import Gallery
@@ -19,7 +19,7 @@ class ModelReport:
     model: Model
     active: bool
     usable: bool
-    spec: Spec
+    spec: Spec | Auto
     fit: Fit | None = None
     threshold: float | None = None
     false_accept_rate: float | None = None
@@ -82,22 +82,23 @@ def drop(tx: Transaction, gallery_id: str, model_ids: list[str]) -> None:
 
 
 def _report(context: Context, tx: Transaction, gallery: Gallery, model: Model) -> ModelReport:
-    spec = Spec.of(model)
-    active = gallery.active_model_id == (model.id if spec.method else None)
+    spec = BUILT_IN if model.spec is None else request_from_json(model.spec)
+    if isinstance(spec, Auto):
+        return ModelReport(model, False, True, spec)
+    active = gallery.active_model_id == (None if model.status == "builtin" else model.id)
     usable = spec.pixels is not None or context.networks.get() is not None
-    rate = spec.rate(gallery) if spec.strictness.threshold is None else None
-    if spec.method is None:
-        threshold = None
-        if active and usable:
-            with context.views.open(gallery.name) as (_, view):
-                threshold = view.threshold(Strictness()) if view.model_id == model.id else None
-        return ModelReport(model, active, usable, spec, None, threshold, rate)
-    if model.fit is None:
+    if model.status in ("training", "failed"):
         return ModelReport(model, active, usable, spec)
-    fit = Fit.from_json(model.fit)
-    sizes = faces.sizes(tx, gallery.id, spec.usable)
-    threshold = spec.threshold(
-        Strictness(), gallery, lambda rate: fit.calibration.threshold(rate, len(sizes), sum(sizes))
-    )
-    added = faces.count(tx, gallery.id, after_seq=fit.last_seq)
+    fit = Fit.from_json(model.fit) if model.fit else None
+    threshold = None
+    if fit and not spec.untrained:
+        sizes, evidence = faces.sizes(tx, gallery.id, spec.usable), fit.calibration
+        threshold = spec.threshold(
+            Strictness(), gallery, lambda rate: evidence.threshold(rate, len(sizes), sum(sizes))
+        )
+    elif active and usable:
+        with context.views.open(gallery.name) as (_, view):
+            threshold = view.threshold(Strictness()) if view.model_id == model.id else None
+    rate = spec.rate(gallery) if spec.strictness.threshold is None else None
+    added = faces.count(tx, gallery.id, after_seq=fit.last_seq) if fit else None
     return ModelReport(model, active, usable, spec, fit, threshold, rate, added)

@@ -1,4 +1,4 @@
-"""Run the jobs that stand in the database, one at a time in each server process."""
+"""Run the jobs that stand in the database, in each server process."""
 
 import logging
 import threading
@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from facespace.errors import NotFoundError, UnavailableError
-from facespace.services import backfill, erase, train
+from facespace.errors import ConflictError, InvalidError, NotFoundError, UnavailableError
+from facespace.services import backfill, erase, evaluate, train
 from facespace.services.context import Context
-from facespace.services.fitting import Progress
+from facespace.services.corpus import Progress
 from facespace.storage import jobs
 from facespace.storage.jobs import Job, Kind
 from facespace_models import FitError
@@ -30,7 +30,10 @@ class _Handler(NamedTuple):
 _HANDLERS: dict[Kind, _Handler] = {
     "train": _Handler(train.run, train.abandon),
     "clean": _Handler(erase.clean, erase.abandon),
+    "evaluate": _Handler(evaluate.run, evaluate.abandon),
 }
+# An evaluation can take hours, and must not hold up a training or an erasure.
+_QUEUES: tuple[tuple[Kind, ...], ...] = (("train", "clean"), ("evaluate",))
 
 
 class _LeaseLostError(Exception):
@@ -50,36 +53,55 @@ class _Lease:
 
 
 class JobRunner:
-    """One thread works. Another renews the lease, since one decomposition can outlast it.
+    """A worker for each queue, and a thread that embeds the faces that wait for weights.
 
-    A third embeds the faces that wait for weights. That needs no row: the cache shows what is left.
+    That needs no row: the cache shows what is left.
     """
 
     def __init__(self, context: Context) -> None:
-        self._context = context
         self._stopping = threading.Event()
-        self._lease: _Lease | None = None
+        self._workers = [_Worker(context, kinds, self._stopping) for kinds in _QUEUES]
         self._backfill = threading.Thread(
             target=backfill.when_weights_arrive, args=(context, self._stopping), daemon=True
         )
 
     def start(self) -> None:
-        for target in (self._work, self._renew):
-            threading.Thread(target=target, daemon=True).start()
+        for worker in self._workers:
+            worker.start()
         self._backfill.start()
 
     def stop(self) -> None:
-        """Hand the running job back to the queue, with no attempt counted."""
         self._stopping.set()
+        for worker in self._workers:
+            worker.hand_back()
+        self._backfill.join(5)  # a thread that ends inside OpenCV would abort the process
+
+
+class _Worker:
+    """One thread works. Another renews the lease, since one decomposition can outlast it."""
+
+    def __init__(
+        self, context: Context, kinds: tuple[Kind, ...], stopping: threading.Event
+    ) -> None:
+        self._context, self._kinds, self._stopping = context, kinds, stopping
+        self._lease: _Lease | None = None
+        self._job_added = threading.Event()
+        context.workers.append(self._job_added)
+
+    def start(self) -> None:
+        for target in (self._work, self._renew):
+            threading.Thread(target=target, daemon=True).start()
+
+    def hand_back(self) -> None:
+        """Return the running job to the queue, with no attempt counted."""
         if lease := self._lease:
             lease.held = False
             with suppress(UnavailableError), self._context.database.write() as tx:
                 jobs.update(tx, lease.job, leased_until=None, attempts=lease.job.attempts - 1)
-        self._backfill.join(5)  # a thread that ends inside OpenCV would abort the process
 
     def _work(self) -> None:
         while not self._stopping.is_set():
-            self._context.job_added.clear()
+            self._job_added.clear()
             try:
                 if job := self._claim():
                     self._lease = _Lease(job)
@@ -91,14 +113,14 @@ class JobRunner:
                 _log.exception("A job could not be settled. It is tried again shortly.")
             finally:
                 self._lease = None
-            self._context.job_added.wait(_POLL_SECONDS)
+            self._job_added.wait(_POLL_SECONDS)
 
     def _claim(self) -> Job | None:
         with self._context.database.read() as tx:
-            if jobs.next_free(tx) is None:  # an idle server takes no write lock
+            if jobs.next_free(tx, self._kinds) is None:  # an idle server takes no write lock
                 return None
         with self._context.database.write() as tx:
-            if (job := jobs.next_free(tx)) is None:
+            if (job := jobs.next_free(tx, self._kinds)) is None:
                 return None
             jobs.update(tx, job, attempts=job.attempts + 1, leased_until=self._deadline())
         return replace(job, attempts=job.attempts + 1)
@@ -108,20 +130,20 @@ class JobRunner:
         handler = _HANDLERS[job.kind]
         if job.attempts > _MAX_ATTEMPTS:
             detail = (
-                f"Training was cut off {_MAX_ATTEMPTS} times. "
-                "Check the server's memory and disk, then train again."
+                f"The work was cut off {_MAX_ATTEMPTS} times. "
+                "Check the server's memory and disk, then try again."
             )
             handler.abandon(context, job, "training_failed", detail)
             return
         try:
             handler.run(context, job, lease.progress)
-        except FitError as error:
+        except (FitError, InvalidError, ConflictError) as error:
             handler.abandon(context, job, error.code, str(error))
         except (_LeaseLostError, NotFoundError, UnavailableError):
             raise
         except Exception:
             _log.exception("A %s job failed.", job.kind)
-            detail = "Training failed on the server, whose log has the cause."
+            detail = "The work failed on the server, whose log has the cause."
             handler.abandon(context, job, "training_failed", detail)
 
     def _renew(self) -> None:

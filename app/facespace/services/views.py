@@ -15,7 +15,7 @@ from facespace.storage import faces, galleries, models
 from facespace.storage.database import Database, Transaction
 from facespace.storage.galleries import Gallery
 from facespace.vision import embed
-from facespace_models import EmbeddingEncoder, Encoder, Index, Projection, Strangers
+from facespace_models import EmbeddingEncoder, Encoder, Index, Strangers
 from facespace_models.arrays import Numbers
 from facespace_models.strangers import SAMPLE_PEOPLE, VOTE, for_tight_crops
 
@@ -51,11 +51,10 @@ class View:
         self.waiting: set[str] = set()
         self._labels: dict[str, str] = {}
         self._tightness: dict[str, float] = {}  # of each person's tightest crop, unless it is 0
-        self._fit = Fit.from_json(model.fit) if model.fit else None
+        self._fit = Fit.from_json(model.fit) if model.fit and not self.spec.untrained else None
         if self._fit:
             recipe = self.spec.recipe(self._fit.calibration.faces)
-            self.encoder = recipe.encoder(Projection.from_arrays(models.arrays(tx, model.id)))
-            self.index = Index[str](recipe.vote)
+            self.encoder, self.index = recipe.matcher(recipe.load(models.arrays(tx, model.id)))
         self._sample: list[str] = []
         self._strangers: Strangers | None = None
         self._read(tx, None)

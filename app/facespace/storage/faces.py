@@ -34,7 +34,9 @@ _USABLE = and_(
     or_(faces.c.flaw.is_(None), bindparam("flawed_too", type_=Boolean)),
 )
 _WITH_FEATURES = (
-    select(faces.c.seq, faces.c.id, faces.c.person_id, people.c.label, features.c.data)
+    select(
+        faces.c.seq, faces.c.id, faces.c.person_id, people.c.label, faces.c.flaw, features.c.data
+    )
     .join_from(faces, people)
     .outerjoin(features, _CACHED)
     .where(_USABLE)
@@ -87,6 +89,7 @@ class FeatureRow(NamedTuple):
     face_id: str
     person_id: str
     label: str
+    flaw: str | None
     data: bytes | None
 
 
@@ -134,6 +137,12 @@ def owners(tx: Transaction, face_ids: Collection[str]) -> dict[str, set[str]]:
     for gallery_id, person_id in tx.execute(query):
         found.setdefault(gallery_id, set()).add(person_id)
     return found
+
+
+def people_of(tx: Transaction, face_ids: Collection[str]) -> dict[str, str]:
+    """Each face's person, for the faces that still exist."""
+    query = select(faces.c.id, faces.c.person_id).where(faces.c.id.in_(list(face_ids)))
+    return dict(tx.execute(query).all())
 
 
 def add(

@@ -1,6 +1,7 @@
 """Background work as rows. A worker holds a job by a lease, so a dead worker's job resumes."""
 
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ from facespace.storage.database import Transaction
 from facespace.storage.rows import add_row
 from facespace.storage.tables import jobs
 
-Kind = Literal["train", "clean"]
+Kind = Literal["train", "clean", "evaluate"]
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,9 @@ class Job:
 
 def add(
     tx: Transaction, gallery_id: str, kind: Kind, model_id: str | None = None, **options: object
-) -> None:
+) -> str:
     fresh = {"progress": 0.0, "attempts": 0, "options": options}
-    add_row(tx, jobs, gallery_id=gallery_id, kind=kind, model_id=model_id, **fresh)
+    return add_row(tx, jobs, gallery_id=gallery_id, kind=kind, model_id=model_id, **fresh)
 
 
 def states(tx: Transaction, gallery_id: str, kind: Kind) -> set[Literal["queued", "running"]]:
@@ -37,9 +38,10 @@ def states(tx: Transaction, gallery_id: str, kind: Kind) -> set[Literal["queued"
     return {"queued" if lease is None else "running" for lease in tx.execute(query).scalars()}
 
 
-def next_free(tx: Transaction) -> Job | None:
-    """The oldest job that nobody holds. A gallery's jobs run one at a time, in order."""
-    first_of_gallery = select(func.min(jobs.c.seq)).group_by(jobs.c.gallery_id).correlate(None)
+def next_free(tx: Transaction, kinds: Collection[Kind]) -> Job | None:
+    """The oldest that nobody holds. A gallery's jobs of these kinds run singly, in order."""
+    queued = select(func.min(jobs.c.seq)).where(jobs.c.kind.in_(kinds))
+    first_of_gallery = queued.group_by(jobs.c.gallery_id).correlate(None)
     query = select(
         jobs.c.id, jobs.c.gallery_id, jobs.c.kind, jobs.c.model_id, jobs.c.options, jobs.c.attempts
     ).where(

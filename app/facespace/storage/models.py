@@ -14,7 +14,7 @@ from facespace.storage.database import Transaction
 from facespace.storage.galleries import Gallery
 from facespace.storage.rows import Cursor, Page, add_row, paged
 from facespace.storage.tables import faces, jobs, model_arrays, model_faces, models
-from facespace_models.arrays import Floats
+from facespace_models.arrays import Numbers
 
 Status = Literal["builtin", "training", "ready", "failed"]
 
@@ -86,11 +86,13 @@ def add(tx: Transaction, gallery_id: str, status: Status, spec: dict[str, Any] |
 def complete(
     tx: Transaction,
     model_id: str,
+    spec: dict[str, Any],
     fit: dict[str, Any],
-    arrays: Mapping[str, Floats],
+    arrays: Mapping[str, Numbers],
     face_ids: Sequence[str],
 ) -> None:
-    tx.execute(models.update().where(models.c.id == model_id), {"status": "ready", "fit": fit})
+    ready = {"status": "ready", "spec": spec, "fit": fit}
+    tx.execute(models.update().where(models.c.id == model_id), ready)
     for name, array in arrays.items():
         npy = BytesIO()
         np.save(npy, array, allow_pickle=False)
@@ -98,7 +100,8 @@ def complete(
             model_arrays.insert(), {"model_id": model_id, "name": name, "npy": npy.getvalue()}
         )
     fitted = [{"model": model_id, "place": i, "face": face} for i, face in enumerate(face_ids)]
-    tx.execute(_RECORD_FACE, fitted)
+    if fitted:
+        tx.execute(_RECORD_FACE, fitted)
 
 
 def fail(tx: Transaction, model_id: str, code: str, detail: str) -> None:
@@ -113,7 +116,7 @@ def set_error(tx: Transaction, model_id: str, error: dict[str, Any] | None) -> N
     tx.execute(models.update().where(models.c.id == model_id), {"error": error})
 
 
-def arrays(tx: Transaction, model_id: str) -> dict[str, Floats]:
+def arrays(tx: Transaction, model_id: str) -> dict[str, Numbers]:
     query = select(model_arrays.c.name, model_arrays.c.npy)
     rows = tx.execute(query.where(model_arrays.c.model_id == model_id))
     return {name: np.load(BytesIO(npy), allow_pickle=False) for name, npy in rows}

@@ -1,6 +1,7 @@
 """People."""
 
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,6 +56,12 @@ def page(tx: Transaction, gallery_id: str, cursor: Cursor, label: str | None) ->
     if label is not None:
         query = query.where(people.c.label_key == label_key(label))
     return paged(tx, query, cursor, lambda row: Person(*row))
+
+
+def labels(tx: Transaction, person_ids: Collection[str]) -> dict[str, str]:
+    """By id, for the people who still exist."""
+    query = select(people.c.id, people.c.label).where(people.c.id.in_(list(person_ids)))
+    return dict(tx.execute(query).all())
 
 
 def count(tx: Transaction, gallery_id: str) -> int:

@@ -142,3 +142,15 @@ jobs = _listed(
     Column("attempts", Integer, nullable=False),
     Column("leased_until", Double),  # null while queued
 )
+
+evaluations = _listed(
+    "evaluations",
+    _owner("gallery_id", "galleries"),
+    Column("job_id", Id, ForeignKey("jobs.id", ondelete="SET NULL")),  # null once it has ended
+    Column("specs", JSON, nullable=False),
+    Column("protocol", JSON, nullable=False),
+    Column("outcome", JSON(none_as_null=True)),  # rates and ids; no label and no feature
+    Column("error", JSON(none_as_null=True)),
+    Index(None, "gallery_id", "seq"),
+    Index(None, "job_id"),
+)

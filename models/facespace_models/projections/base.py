@@ -4,13 +4,16 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, NamedTuple, Self, get_args, get_origin
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from facespace_models.arrays import Floats, Integers, Numbers
 from facespace_models.errors import FitError
+from facespace_models.samples import Samples
+
+Arrays = Mapping[str, Numbers]
 
 # An option's range is declared once, in its field's metadata, under these keys.
 _BOUNDS = {
@@ -20,55 +23,79 @@ _BOUNDS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Projection:
-    """The map `(x - mean) @ basis`: `mean` is (features,), `basis` (features, components)."""
+class Size(NamedTuple):
+    """How much there is to fit. `shape` is that of one sample."""
 
-    mean: Floats
-    basis: Floats
+    samples: int
+    people: int
+    shape: tuple[int, ...]
 
     @property
-    def components(self) -> int:
-        return int(self.basis.shape[1])
+    def features(self) -> int:
+        return int(np.prod(self.shape))
 
+    @property
+    def smaller(self) -> int:
+        return min(self.samples, self.features)
+
+
+class Projection(ABC):
+    """What a fit learnt."""
+
+    @property
+    @abstractmethod
+    def components(self) -> int: ...
+
+    @abstractmethod
     def transform(self, samples: ArrayLike) -> Floats:
-        """Map (samples, features) to (samples, components)."""
-        projected: Floats = (_matrix(samples, len(self.mean)) - self.mean) @ self.basis
-        return projected
+        """Map samples like the fitted ones to one row each."""
 
-    def to_arrays(self) -> dict[str, Floats]:
-        return {"mean": self.mean, "basis": self.basis}
+    @abstractmethod
+    def scaled(self, factor: float) -> Self:
+        """The same projection, with its results multiplied."""
 
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Floats]) -> Self:
-        return cls(arrays["mean"], arrays["basis"])
+    @abstractmethod
+    def to_arrays(self) -> dict[str, Numbers]:
+        """All that the method's `load` needs."""
 
 
 @dataclass(frozen=True)
-class Method(ABC):
-    """A way to learn a projection. Subclasses declare their options and find the basis."""
-
-    name: ClassVar[str]
-    components: float | None = None
+class Options:
+    """Fields whose metadata gives their range, or whose type lists their values."""
 
     def __post_init__(self) -> None:
         for option in fields(self):
             value = getattr(self, option.name)
-            for key, (holds, words) in _BOUNDS.items():
-                bound = option.metadata.get(key)
-                if value is not None and bound is not None and not holds(value, bound):
-                    raise FitError(
-                        "invalid_option", f"{option.name} must be {words} {bound}, not {value}."
-                    )
-        if self.count is not None and self.count != self.components:
-            raise FitError(
-                "invalid_option", f"components must be a whole number, not {self.components}."
-            )
+            demands = [
+                f"{words} {bound}"
+                for key, (holds, words) in _BOUNDS.items()
+                if value is not None
+                and (bound := option.metadata.get(key)) is not None
+                and not holds(value, bound)
+            ]
+            if get_origin(option.type) is Literal and value not in get_args(option.type):
+                demands.append(" or ".join(get_args(option.type)))
+            if option.type in (int, int | None) and value is not None and value % 1:
+                demands.append("a whole number")
+            if demands:
+                raise FitError(
+                    "invalid_option", f"{option.name} must be {demands[0]}, not {value}."
+                )
+
+
+@dataclass(frozen=True)
+class Method(Options, ABC):
+    """A way to learn a projection. Subclasses declare their options as fields."""
+
+    name: ClassVar[str]
+    needs_pixels: ClassVar[bool] = False
+    # Other options than the defaults that a search should try.
+    variants: ClassVar[tuple[Mapping[str, object], ...]] = ()
 
     @property
     def count(self) -> int | None:
         """The number of components asked for, where the options name one."""
-        return None if self.components is None or self.components < 1 else int(self.components)
+        return None
 
     def check_labels(self, labels: Integers) -> None:
         """Refuse what can be refused from the labels alone."""
@@ -78,11 +105,15 @@ class Method(ABC):
                 f"{self.name} needs at least two photos and has {len(labels)}. Enrol more.",
             )
 
-    def check_samples(self, samples: Numbers, labels: Integers) -> None:
+    def check_samples(self, samples: Samples, labels: Integers) -> None:
         """Refuse what can be refused without a decomposition."""
         if labels.shape != (len(samples),):
             raise FitError("invalid_data", f"Give one label for each of {len(samples)} samples.")
-        if len(samples) > 1 and not np.ptp(samples, axis=0).any():
+        if self.needs_pixels and samples.values.ndim != 3:
+            raise FitError(
+                "invalid_data", f"{self.name} takes images, as an array (samples, height, width)."
+            )
+        if len(samples) > 1 and all((row == samples.rows[0]).all() for row in samples.rows):
             raise FitError(
                 "identical_images",
                 "All the images are identical, so there is nothing to learn. "
@@ -98,38 +129,31 @@ class Method(ABC):
                 f"{projection.components}. Ask for fewer, or leave components out.",
             )
 
-    def fit(self, samples: ArrayLike, labels: ArrayLike) -> Projection:
-        """Learn from (samples, features) and one label a sample."""
+    def fit(self, samples: ArrayLike | Samples, labels: ArrayLike) -> Projection:
+        """Learn from (samples, features) or (samples, height, width), and one label a sample."""
         projection = self.fit_at_most(samples, labels)
         self.check_components(projection)
         return projection
 
-    def fit_at_most(self, samples: ArrayLike, labels: ArrayLike) -> Projection:
+    def fit_at_most(self, samples: ArrayLike | Samples, labels: ArrayLike) -> Projection:
         """Like `fit`, but settle for fewer components. Refits on part of a gallery need this."""
-        matrix = _matrix(samples)
+        samples = Samples.of(samples)
         people = np.unique(np.asarray(labels), return_inverse=True)[1]
-        self.check_samples(matrix, people)
-        mean = matrix.mean(axis=0)
-        basis = self._basis(matrix - mean, people)
-        # An eigenvector's sign is arbitrary: make each one's largest entry positive.
-        largest = basis[np.abs(basis).argmax(axis=0), np.arange(basis.shape[1])]
-        return Projection(mean, np.ascontiguousarray(basis * np.sign(largest)))
+        self.check_samples(samples, people)
+        return self._fit(samples, people)
 
     @abstractmethod
-    def _basis(self, centred: Floats, people: Integers) -> Floats:
-        """Return (features, up to `count`), best first. `people` runs from 0 without gaps.
+    def load(self, arrays: Arrays) -> Projection:
+        """Restore what this method fitted, from its `to_arrays`."""
 
-        `centred` is the method's own copy and may be overwritten.
-        """
+    @abstractmethod
+    def memory_needed(self, size: Size) -> int:
+        """An upper estimate of the bytes that a fit and its refits hold, beside the samples."""
 
+    @abstractmethod
+    def length(self, size: Size) -> int:
+        """The most numbers that a sample may be projected to."""
 
-def _matrix(samples: ArrayLike, width: int | None = None) -> Floats:
-    matrix = np.asarray(samples, dtype=np.float64)
-    if matrix.ndim != 2 or width not in (None, matrix.shape[1]):
-        raise FitError(
-            "invalid_data",
-            f"Expected an array of shape (samples, {width or 'features'}), not {matrix.shape}.",
-        )
-    if not np.isfinite(matrix).all():
-        raise FitError("invalid_data", "The samples hold NaN or infinity.")
-    return matrix
+    @abstractmethod
+    def _fit(self, samples: Samples, people: Integers) -> Projection:
+        """Give up to `count` components, best first. `people` runs from 0 without gaps."""

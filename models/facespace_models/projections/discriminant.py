@@ -7,12 +7,14 @@ from scipy.sparse import csr_array
 
 from facespace_models.arrays import Floats, Integers
 from facespace_models.errors import FitError
-from facespace_models.projections.base import Method
-from facespace_models.projections.linalg import TOLERANCE
+from facespace_models.projections.base import Size
+from facespace_models.projections.linalg import TOLERANCE, Spectrum, positive_eigenpairs
+from facespace_models.projections.linear import LinearMethod
+from facespace_models.samples import Samples
 
 
 @dataclass(frozen=True)
-class Discriminant(Method):
+class Discriminant(LinearMethod):
     """A method that pulls people apart while it keeps each person's photos together."""
 
     components: int | None = field(
@@ -23,6 +25,16 @@ class Discriminant(Method):
             "le": 100_000,
         },
     )
+
+    @property
+    def count(self) -> int | None:
+        return self.components
+
+    def length(self, size: Size) -> int:
+        return min(self.count or size.people, size.people, size.features)
+
+    def memory_needed(self, size: Size) -> int:
+        return super().memory_needed(size) + 8 * 2 * size.people * size.smaller
 
     def check_labels(self, labels: Integers) -> None:
         people = len(np.unique(labels))
@@ -40,19 +52,45 @@ class Discriminant(Method):
             )
 
 
-def person_means(centred: Floats, people: Integers) -> tuple[Floats, Floats]:
-    """Return each person's mean, and H_B, such that the between-class scatter is H_Bᵀ H_B."""
-    sizes = np.bincount(people)
-    averaging = csr_array((1 / sizes[people], (people, np.arange(len(people)))))
-    means: Floats = averaging @ centred
-    between: Floats = means * np.sqrt(sizes)[:, None]
-    if np.vdot(between, between) <= TOLERANCE * np.vdot(centred, centred):
-        raise FitError(
-            "identical_images",
-            "Everyone has identical images, so nothing sets the people apart. "
-            "Enrol each person's own photos.",
-        )
-    if len(between) > between.shape[1]:
-        # Only H_Bᵀ H_B matters, and the triangular factor has the same product with fewer rows.
-        between = np.asarray(np.linalg.qr(between, mode="r"))
-    return means, between
+class Between:
+    """The between-person scatter H_Bᵀ H_B, in the space of the samples' `moment`.
+
+    H_B is W A, for weights W that average each person. For wide samples `factor` is W and
+    `applied` is H_B Aᵀ. For the others both are H_B.
+    """
+
+    def __init__(self, samples: Samples, people: Integers) -> None:
+        self._wide = samples.wide
+        sizes = np.bincount(people)
+        weights = csr_array((sizes[people] ** -0.5, (people, np.arange(len(people)))))
+        self.factor: Floats
+        if samples.wide:
+            # A's columns sum to zero, so this changes no product. It makes the rank exact.
+            self.factor = weights.toarray() - np.sqrt(sizes)[:, None] / len(people)
+        else:
+            self.factor = samples.combine(weights)
+        self.applied: Floats = weights @ samples.moment if samples.wide else self.factor
+        self.spread = float(np.vdot(self.factor, self.applied))
+        if self.spread <= TOLERANCE * np.trace(samples.moment):
+            raise FitError(
+                "identical_images",
+                "Everyone has identical images, so nothing sets the people apart. "
+                "Enrol each person's own photos.",
+            )
+        if len(sizes) > samples.features:
+            # Only H_Bᵀ H_B matters, and this factor has the same product with fewer rows.
+            values, vectors = positive_eigenpairs(self.factor.T @ self.factor)
+            self.factor = self.applied = (vectors * np.sqrt(values)).T
+
+    def separate(self, spectrum: Spectrum, count: int | None = None) -> tuple[Floats, Floats]:
+        """LDA among the first `count` principal components.
+
+        Return the share of each direction's scatter that lies between people, and the directions
+        (features, directions), each with a total scatter of one.
+        """
+        scale = spectrum.singular_values[:count]
+        whitened = self.factor @ spectrum.vectors[:, :count]  # H_B V S⁻¹, which is W U
+        if not self._wide:
+            whitened /= scale
+        shares, left = positive_eigenpairs(whitened @ whitened.T)
+        return shares, spectrum.directions(whitened.T @ (left / np.sqrt(shares)) / scale[:, None])

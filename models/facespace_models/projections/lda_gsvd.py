@@ -6,8 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from facespace_models.arrays import Floats, Integers
-from facespace_models.projections.discriminant import Discriminant, person_means
-from facespace_models.projections.linalg import RowSpace, positive_eigenpairs
+from facespace_models.projections.discriminant import Between, Discriminant
+from facespace_models.projections.linalg import Spectrum
+from facespace_models.samples import Samples
 
 _TIE = 1e-6
 
@@ -18,14 +19,10 @@ class LdaGsvd(Discriminant):
 
     name: ClassVar[str] = "lda_gsvd"
 
-    def _basis(self, centred: Floats, people: Integers) -> Floats:
-        _, between = person_means(centred, people)
+    def _basis(self, samples: Samples, people: Integers) -> Floats:
         # The paper decomposes K = (H_B; H_W). KᵀK is the total scatter, so the centred data
         # have the same singular values R and right vectors Q, and the paper's P₁ is H_B Q R⁻¹.
-        space = RowSpace(centred)
-        top = space.whiten(between)
-        separation, left = positive_eigenpairs(top @ top.T)
-        basis = space.directions(top.T @ left / np.sqrt(separation))
+        separation, basis = Between(samples, people).separate(Spectrum(samples))
 
         # Every direction in which each person collapses to a point has separation 1. Among
         # those, the shortest has the most between-class scatter for its length: it goes first.

@@ -7,8 +7,9 @@ import numpy as np
 
 from facespace_models.arrays import Floats, Integers
 from facespace_models.errors import FitError
-from facespace_models.projections.discriminant import Discriminant, person_means
+from facespace_models.projections.discriminant import Between, Discriminant
 from facespace_models.projections.linalg import TOLERANCE, positive_eigenpairs
+from facespace_models.samples import Samples
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Rlda(Discriminant):
     """LDA with the within-person scatter shrunk towards a sphere, which curbs overfitting."""
 
     name: ClassVar[str] = "rlda"
+    variants = ({"shrinkage": 0.3},)
     shrinkage: float = field(
         default=0.75,
         metadata={
@@ -25,32 +27,25 @@ class Rlda(Discriminant):
         },
     )
 
-    def _basis(self, centred: Floats, people: Integers) -> Floats:
-        means, between = person_means(centred, people)
-        within = centred
-        within -= means[people]
-        spread = float(np.vdot(within, within))
-        if spread <= TOLERANCE * np.vdot(between, between):
+    def _basis(self, samples: Samples, people: Integers) -> Floats:
+        between = Between(samples, people)
+        within = float(np.trace(samples.moment)) - between.spread
+        if within <= TOLERANCE * between.spread:
             raise FitError(
                 "identical_images",
                 "Each person's images are identical, so rlda cannot learn how photos vary. "
                 "Enrol different photos of each person, or use method pca.",
             )
-        within *= np.sqrt(1 - self.shrinkage)
-        solved = _solve_ridge(within, self.shrinkage * spread / within.shape[1], between.T)
-        # If u is an eigenvector of H_B S⁻¹ H_Bᵀ, then g = S⁻¹ H_Bᵀ u solves S_B g = λ S g.
-        separation, vectors = positive_eigenpairs(between @ solved)
-        unit_variance = np.sqrt(len(people) / separation)
-        return solved @ (vectors * unit_variance)[:, : self.count]
-
-
-def _solve_ridge(rows: Floats, ridge: float, right: Floats) -> Floats:
-    """Return `(HᵀH + ridge I)⁻¹ right` for H = `rows`, solving in the smaller space."""
-    wide = len(rows) < rows.shape[1]
-    gram = rows @ rows.T if wide else rows.T @ rows
-    gram[np.diag_indices_from(gram)] += ridge
-    if not wide:
-        return np.linalg.solve(gram, right)
-    # Woodbury: (HᵀH + rI)⁻¹ = (I - Hᵀ (HHᵀ + rI)⁻¹ H) / r
-    solved: Floats = (right - rows.T @ np.linalg.solve(gram, rows @ right)) / ridge
-    return solved
+        # Adding the between-person scatter to the shrunk S changes no eigenvector. It gives a
+        # matrix T that is the total scatter plus a ridge, which all methods and folds share.
+        kept = 1 - self.shrinkage
+        ridged = kept * samples.moment
+        ridged[np.diag_indices_from(ridged)] += self.shrinkage * within / samples.features
+        solved = np.linalg.solve(ridged, between.factor.T)
+        del ridged
+        # If H_B T⁻¹ H_Bᵀ u = μu, then g = T⁻¹ H_Bᵀ u solves S_B g = μ T g, with gᵀ T g = μ.
+        shares, vectors = positive_eigenpairs(between.applied @ solved)
+        unit_variance = np.sqrt(len(people) / shares / np.maximum(1 - kept * shares, TOLERANCE))
+        solved = solved @ (vectors * unit_variance)[:, : self.count]
+        # For wide samples: (AᵀA + rI)⁻¹ Aᵀ = Aᵀ (AAᵀ + rI)⁻¹
+        return samples.combine(solved.T).T if samples.wide else solved

@@ -8,9 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from facespace.api.bodies import Body, json_body, json_fields, validated
 from facespace.api.dependencies import GalleryName, Listing, PageQuery, Service, listing
-from facespace.api.fields import CreatedAt, Id, ShownId
+from facespace.api.fields import CreatedAt, Failure, Id, ShownId
 from facespace.api.problems import documented
 from facespace.services import models
+from facespace.services.specs import Auto
 from facespace_models.signatures import Features
 
 router = APIRouter(prefix="/galleries/{gallery}/models", tags=["Models"], responses=documented(404))
@@ -40,13 +41,34 @@ class Evaluation(BaseModel):
     note: str | None = Field(description="What a too small gallery lacks.", examples=[None])
 
 
-class Failure(BaseModel):
-    """Why a training failed, or why its model was not activated."""
+class Tried(BaseModel):
+    """A candidate's rates in the search. They are not corrected for the choice among them."""
 
-    model_config = ConfigDict(extra="allow")
+    spec: dict[str, Any] = Field(
+        description="It can be posted to train.", examples=[{"method": "rlda"}]
+    )
+    chosen: bool = Field(description="True for the winner.")
+    rank1: float | None = Field(None, description="As in `evaluation`.", examples=[0.97])
+    identification_rate: float | None = Field(
+        None, description="As in `evaluation`.", examples=[0.76]
+    )
+    false_accept_rate: float | None = Field(
+        None, description="As in `evaluation`.", examples=[0.007]
+    )
+    error: Failure | None = Field(None, description="Set if it could not be fitted.")
 
-    code: str = Field(description="A stable name for the cause.")
-    detail: str = Field(description="What to change.")
+
+class Search(BaseModel):
+    """How `auto` chose a model."""
+
+    tried: list[Tried] = Field(description="In the order in which they ran.")
+    faces: int = Field(description="How many they ran on: all, or a sample.", examples=[150])
+    seconds: float = Field(description="How long the search took.", examples=[4.2])
+    complete: bool = Field(description="False if the time budget ended it.")
+    optimism: dict[str, float] = Field(
+        description="What was taken off the rates in `evaluation`, for the winner's luck.",
+        examples=[{"rank1": 0.004, "identification_rate": 0.012}],
+    )
 
 
 class ModelSummary(BaseModel):
@@ -57,9 +79,12 @@ class ModelSummary(BaseModel):
     features: Features = Field(description="What the projection is applied to.")
 
 
-class Model(ModelSummary):
+class Model(BaseModel):
     """A model, or a training that will become one. What only a fit can tell is null until then."""
 
+    id: ShownId = Field(description="The model's id.")
+    method: str = Field(description="`auto` until the search has chosen.", examples=["rlda"])
+    features: Features | None = Field(description="Null while the search may still choose.")
     status: Literal["ready", "training", "failed", "unavailable"] = Field(
         description="A model of embeddings is `unavailable` without neural network weights."
     )
@@ -81,13 +106,14 @@ class Model(ModelSummary):
     faces_added: int | None = Field(description="How many were enrolled since.", examples=[0])
     threshold: float | None = Field(
         description="The greatest distance that gets a name, for the gallery as it is now. "
-        "The built-in model shows it while it is active.",
+        "Untrained embeddings show it while they are active.",
         examples=[0.68],
     )
     false_accept_rate: float | None = Field(
         description="The rate that the threshold aims at. Null for a fixed one.", examples=[0.01]
     )
     evaluation: Evaluation | None = Field(description="What was measured at the fit.")
+    search: Search | None = Field(description="Set if `auto` chose the spec.", examples=[None])
 
     @classmethod
     def of(cls, report: models.ModelReport) -> Self:
@@ -102,8 +128,9 @@ class Model(ModelSummary):
                 "status": status,
                 "builtin": model.status == "builtin",
                 "spec": model.spec,
-                "method": spec.method_name,
-                "features": spec.features,
+                "method": "auto" if isinstance(spec, Auto) else spec.method.name,
+                "features": spec.fixed.get("features") if isinstance(spec, Auto) else spec.features,
+                "search": fit and fit.search,
                 "components": fit and fit.components,
                 "people": fit and fit.calibration.people,
                 "faces": fit and fit.calibration.faces,

@@ -185,4 +185,4 @@ async def verify(request: Request, context: Service, gallery: GalleryName) -> Ve
 
 
 def _summary(model_id: str, spec: Spec) -> ModelSummary:
-    return ModelSummary(id=model_id, method=spec.method_name, features=spec.features)
+    return ModelSummary(id=model_id, method=spec.method.name, features=spec.features)

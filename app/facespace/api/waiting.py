@@ -1,0 +1,48 @@
+"""Hold a reply until a job is done or the caller's patience is over."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+import anyio
+from anyio import to_thread
+from pydantic import Field
+
+from facespace.errors import FacespaceError, InvalidError, NotFoundError, UnavailableError
+
+State = TypeVar("State")
+
+Wait = Annotated[
+    float, Field(ge=0, le=3600, description="Seconds to wait for the result before a 202.")
+]
+DEFAULT_WAIT = 30
+
+
+async def settled(
+    read: Callable[[], State], pending: Callable[[State], bool], wait: float, gone: FacespaceError
+) -> State:
+    """Poll the database, since another worker may be the one that runs the job."""
+    start = anyio.current_time()
+    while True:
+        try:
+            state = await to_thread.run_sync(read)
+        except NotFoundError:
+            raise gone from None
+        waited = anyio.current_time() - start
+        if not pending(state) or waited >= wait:
+            return state
+        await anyio.sleep(min(0.01 + waited / 20, 0.5, wait - waited))
+
+
+def failure(code: str, detail: str) -> FacespaceError:
+    return (UnavailableError if code == "training_failed" else InvalidError)(code, detail)
+
+
+def accepted(model: type[Any]) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses` for work that outlasts `wait`."""
+    return {
+        202: {
+            "model": model,
+            "description": "Not done yet. Poll the path in `Location`.",
+            "headers": {"Location": {"schema": {"type": "string"}}},
+        }
+    }

@@ -1,0 +1,175 @@
+"""Choose among candidates on one gallery, without taking luck for merit."""
+
+import math
+import time
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+import numpy as np
+from scipy.special import bdtrc, expit
+
+from facespace_models.arrays import Floats, Integers, Mask
+from facespace_models.errors import FitError
+from facespace_models.evaluation import Evaluation, Rates, thresholds
+from facespace_models.splits import PHOTO_FOLDS, Protocol
+from facespace_models.trials import Experiment, Trials
+
+Candidate = TypeVar("Candidate", bound=Hashable)
+Move = Callable[[Candidate], Iterable[Candidate]]
+
+_SOFTNESS = 0.05  # of the logarithm of distance over threshold
+_WRONG_FIRST = 2  # what a wrong first candidate costs, where a right name earns 1
+_STEP = 0.5  # standard errors by which a candidate must be better to be taken
+_CHANCE = 0.05
+_RESAMPLES = 500
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A candidate's trials, and each probe's threshold at a false-accept `rate`."""
+
+    trials: Trials
+    limits: Floats
+    rate: float
+
+    @property
+    def named(self) -> Mask:
+        return np.less_equal(self.trials.distance, self.limits)
+
+    @property
+    def names(self) -> int:
+        """How many known probes got the right name."""
+        return int(np.sum(self.named & self.trials.right))
+
+    def rates(self) -> Rates:
+        return Rates.of(self.trials, self.named)
+
+    def merit(self) -> Floats:
+        """For each probe. A smooth step at the threshold is less noisy than counting names."""
+        with np.errstate(divide="ignore"):
+            clearance = np.log(self.limits) - np.log(self.trials.distance)
+        return np.where(self.trials.right, expit(clearance / _SOFTNESS), -_WRONG_FIRST)
+
+
+@dataclass(frozen=True)
+class Optimism:
+    """How much better the winner's rates look than they are, for having been picked as the best."""
+
+    rank1: float = 0
+    identification_rate: float = 0
+
+    def deducted_from(self, evaluation: Evaluation) -> Evaluation:
+        if evaluation.rank1 is None or evaluation.identification_rate is None:
+            return evaluation
+        rank1 = max(evaluation.rank1 - self.rank1, 0)
+        named = max(evaluation.identification_rate - self.identification_rate, 0)
+        return replace(evaluation, rank1=rank1, identification_rate=min(named, rank1))
+
+
+class Search(Generic[Candidate]):
+    """Tries candidates on the same splits until `deadline`, on the monotonic clock.
+
+    The first always runs. `prepare` gives a candidate's experiment and the false-accept
+    rate that it would run at.
+    """
+
+    def __init__(
+        self,
+        people: Integers,
+        prepare: Callable[[Candidate], tuple[Experiment, float]],
+        deadline: float,
+    ) -> None:
+        self._people, self._prepare, self._deadline = people, prepare, deadline
+        self._splits = list(Protocol(PHOTO_FOLDS).draw(people))
+        self.tried: dict[Candidate, Outcome | FitError] = {}
+        self.cut_short = False
+
+    def outcome(self, candidate: Candidate) -> Outcome | None:
+        """None if it cannot be fitted, or if the time was up."""
+        if candidate not in self.tried:
+            if self.cut_short:
+                return None
+            experiment, rate = self._prepare(candidate)
+            parts = []
+            try:
+                for split in self._splits:
+                    if self.tried and time.monotonic() > self._deadline:
+                        self.cut_short = True
+                        return None
+                    parts.append(experiment.run([split]))
+            except FitError as error:
+                self.tried[candidate] = error.with_traceback(None)
+            else:
+                trials = Trials.joined(parts)
+                self.tried[candidate] = Outcome(trials, thresholds(experiment, trials, rate), rate)
+        found = self.tried[candidate]
+        return found if isinstance(found, Outcome) else None
+
+    def climb(self, best: Candidate, moves: Sequence[Move[Candidate]]) -> Candidate:
+        """Take each move in turn, and go on from the best of what it offers."""
+        for move in moves:
+            if (held := self.outcome(best)) is None:
+                break
+            gains = {best: 0.0}
+            for candidate in move(best):
+                if outcome := self.outcome(candidate):
+                    each = self._totals(outcome, outcome.merit()) - self._totals(held, held.merit())
+                    if each.sum() > _STEP * each.std() * math.sqrt(len(each)):
+                        gains[candidate] = each.sum()
+            best = max(gains, key=gains.__getitem__)
+        return best
+
+    def can_be_beaten(self, holder: Outcome) -> bool:
+        missed = self._totals(holder, ~(holder.named & holder.trials.right))
+        return self._beyond_chance(int(np.count_nonzero(missed)), 0)
+
+    def beats(self, challenger: Candidate, holder: Outcome) -> bool:
+        """Whether it names more people better than chance allows, and no more strangers.
+
+        Both run at the holder's rate. This is a sign test over people, since one person's photos
+        rise and fall together, and it allows for the number of candidates.
+        """
+        if (found := self.outcome(challenger)) is None:
+            return False
+        limits = thresholds(self._prepare(challenger)[0], found.trials, holder.rate)
+        pair = Outcome(found.trials, limits, holder.rate), holder
+        new, old = (self._totals(each, each.named & each.trials.right) for each in pair)
+        strangers = [each.named[each.trials.stranger] for each in pair]
+        allowed = max(strangers[1].sum(), holder.rate * len(strangers[1]))
+        wins, losses = int(np.sum(new > old)), int(np.sum(new < old))
+        return bool(strangers[0].sum() <= allowed) and self._beyond_chance(wins, losses)
+
+    def optimism(self, winner: Candidate, rivals: Iterable[Candidate]) -> Optimism:
+        """Pick the best on resampled people, and score it on the people not drawn.
+
+        This is the bootstrap bias correction of Tsamardinos, Greasidou and Borboudakis (2018).
+        """
+        outcomes = [o for each in dict.fromkeys([winner, *rivals]) if (o := self.outcome(each))]
+        if len(outcomes) < 2:
+            return Optimism()
+        probes = self._totals(outcomes[0], np.ones(len(outcomes[0].trials)))
+        count = len(probes)
+        drawn = np.random.default_rng(0).multinomial(count, [1 / count] * count, _RESAMPLES)
+        merits = np.array([self._totals(each, each.merit()) for each in outcomes])
+        picked, unseen = (drawn @ merits.T).argmax(axis=1), drawn == 0
+
+        def excess(flags: Callable[[Outcome], Mask]) -> float:
+            hits = np.array([self._totals(each, flags(each)) for each in outcomes])
+            lost = np.sum((hits[0] - hits[picked]) * unseen)
+            return max(float(lost / max(np.sum(probes * unseen), 1)), 0)
+
+        return Optimism(
+            excess(lambda o: o.trials.right), excess(lambda o: o.trials.right & o.named)
+        )
+
+    def _beyond_chance(self, wins: int, losses: int) -> bool:
+        challengers = max(len(self.tried) - 1, 1)
+        return wins > 0 and bool(bdtrc(wins - 1, wins + losses, 0.5) <= _CHANCE / challengers)
+
+    def _totals(self, outcome: Outcome, values: Floats | Mask) -> Floats:
+        """The sum over each person's known probes."""
+        trials = outcome.trials
+        known = ~trials.stranger
+        count = int(self._people.max()) + 1
+        return np.asarray(np.bincount(trials.truth[known], values[known], count), float)
