@@ -24,10 +24,7 @@ class Case:
     def measure(
         self, server: Server, seeds: range, max_probes: int = MAX_PROBES
     ) -> dict[str, Rates]:
-        name = self.data.removesuffix("-rest")
-        data = datasets.clicked(name) if name == "yale" else datasets.cropped(name)
-        if name != self.data:  # the people who had no part in choosing the rule's constants
-            data = {label: data[label] for label in sorted(data)[1::2]}
+        data = datasets.of_pixels(self.data)
         splits = [draw(data, self.people, self.photos, seed, max_probes) for seed in seeds]
         return mean_rates(server, splits, METHODS)
 

@@ -132,3 +132,10 @@ def clicked(name: str, part: str = "") -> People:
                 eyes = tuple(float(row[column]) for column in ("x1", "y1", "x2", "y2"))
                 people.setdefault(path.parent.name, []).append(Photo(path.read_bytes(), eyes))
     return people
+
+
+def of_pixels(name: str) -> People:
+    """`orl`, `yale` or `yaleb`. With `-rest`, the people who had no part in choosing constants."""
+    whole = name.removesuffix("-rest")
+    people = clicked(whole) if whole == "yale" else cropped(whole)
+    return people if name == whole else {label: people[label] for label in sorted(people)[1::2]}

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass
+from math import nan
 from statistics import mean
 from typing import NamedTuple
 
@@ -45,7 +46,7 @@ def score(gallery: Gallery, split: Draw) -> Rates:
         mean(face["candidates"][0]["label"] == label for label, face in known),
         mean(face["label"] == label for label, face in known),
         mean(face["label"] not in (label, None) for label, face in known),
-        mean(gallery.identify(photo)["label"] is not None for _, photo in split.strangers),
+        mean([gallery.identify(p)["label"] is not None for _, p in split.strangers] or [nan]),
     )
 
 

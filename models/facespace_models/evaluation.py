@@ -1,7 +1,7 @@
 """The rates that a model can be expected to reach, from cross-validated trials."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -49,12 +49,11 @@ def evaluate(trials: Trials, named: Mask, people: int, rate: float) -> Evaluatio
 
 
 def calibrate(experiment: Experiment, trials: Trials, among: Mask | bool = True) -> Calibration:
-    """From the strangers among the trials. A face that was tried twice counts once."""
+    """From the strangers among the trials. A face that was tried twice is still one probe."""
     counted = trials.stranger & np.isfinite(trials.closest) & among
-    _, firsts = np.unique(trials.face[counted], return_index=True)
     size = int(experiment.people.max()) + 1, len(experiment.people)
-    distances = trials.closest[counted][firsts]
-    return Calibration.from_strangers(distances, *size, experiment.recipe.features)
+    found = Calibration.from_strangers(trials.closest[counted], *size, experiment.recipe.features)
+    return replace(found, probes=min(found.probes, len(np.unique(trials.face[counted]))))
 
 
 def thresholds(experiment: Experiment, trials: Trials, rate: float) -> Floats:

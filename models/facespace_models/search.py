@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 from scipy.special import bdtrc, expit
@@ -20,18 +20,33 @@ Move = Callable[[Candidate], Iterable[Candidate]]
 
 _SOFTNESS = 0.05  # of the logarithm of distance over threshold
 _WRONG_FIRST = 2  # what a wrong first candidate costs, where a right name earns 1
-_STEP = 0.5  # standard errors by which a candidate must be better to be taken
+# Merit is judged at a looser rate than is asked for. A quantile far out in the tail is noisy, and
+# the search would favour the candidates whose threshold is too loose by luck.
+_LENIENCE = 3
+# A candidate must be better by this many standard errors. With few people, the many small changes
+# mostly find settings in which just those people lie far apart, and strangers then get names.
+_STEP, _STEP_TIMES_PEOPLE = 0.5, 25
+_FACES_TRIED, _MOST_ROUNDS = 600, 3  # a small gallery goes through the five splits again
 _CHANCE = 0.05
 _RESAMPLES = 500
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A candidate's trials, and each probe's threshold at a false-accept `rate`."""
+    """A candidate's trials, with each probe's threshold at a false-accept `rate` and its merit."""
 
     trials: Trials
-    limits: Floats
     rate: float
+    limits: Floats
+    merit: Floats
+
+    @classmethod
+    def of(cls, experiment: Experiment, trials: Trials, rate: float) -> Self:
+        lenient = thresholds(experiment, trials, max(min(_LENIENCE * rate, 0.5), rate))
+        # A smooth step at the threshold is less noisy than counting names.
+        clearance = np.log(np.maximum(lenient, 1e-9) / np.clip(trials.distance, 1e-9, 2))
+        merit = np.where(trials.right, expit(clearance / _SOFTNESS), -_WRONG_FIRST)
+        return cls(trials, rate, thresholds(experiment, trials, rate), merit)
 
     @property
     def named(self) -> Mask:
@@ -44,12 +59,6 @@ class Outcome:
 
     def rates(self) -> Rates:
         return Rates.of(self.trials, self.named)
-
-    def merit(self) -> Floats:
-        """For each probe. A smooth step at the threshold is less noisy than counting names."""
-        with np.errstate(divide="ignore"):
-            clearance = np.log(self.limits) - np.log(self.trials.distance)
-        return np.where(self.trials.right, expit(clearance / _SOFTNESS), -_WRONG_FIRST)
 
 
 @dataclass(frozen=True)
@@ -81,7 +90,8 @@ class Search(Generic[Candidate]):
         deadline: float,
     ) -> None:
         self._people, self._prepare, self._deadline = people, prepare, deadline
-        self._splits = list(Protocol(PHOTO_FOLDS).draw(people))
+        rounds = min(max(round(_FACES_TRIED / len(people)), 1), _MOST_ROUNDS)
+        self._splits = list(Protocol(rounds * PHOTO_FOLDS).draw(people))
         self.tried: dict[Candidate, Outcome | FitError] = {}
         self.cut_short = False
 
@@ -101,24 +111,27 @@ class Search(Generic[Candidate]):
             except FitError as error:
                 self.tried[candidate] = error.with_traceback(None)
             else:
-                trials = Trials.joined(parts)
-                self.tried[candidate] = Outcome(trials, thresholds(experiment, trials, rate), rate)
+                self.tried[candidate] = Outcome.of(experiment, Trials.joined(parts), rate)
         found = self.tried[candidate]
         return found if isinstance(found, Outcome) else None
 
-    def climb(self, best: Candidate, moves: Sequence[Move[Candidate]]) -> Candidate:
-        """Take each move in turn, and go on from the best of what it offers."""
-        for move in moves:
-            if (held := self.outcome(best)) is None:
-                break
-            gains = {best: 0.0}
-            for candidate in move(best):
-                if outcome := self.outcome(candidate):
-                    each = self._totals(outcome, outcome.merit()) - self._totals(held, held.merit())
-                    if each.sum() > _STEP * each.std() * math.sqrt(len(each)):
+    def pick(self, held: Candidate, move: Move[Candidate], step: float = _STEP) -> Candidate:
+        """The best of what the move offers, if that is better than what is held."""
+        gains = {held: 0.0}
+        if old := self.outcome(held):
+            for candidate in move(held):
+                if new := self.outcome(candidate):
+                    each = self._totals(new, new.merit) - self._totals(old, old.merit)
+                    if each.sum() > step * each.std() * math.sqrt(len(each)):
                         gains[candidate] = each.sum()
-            best = max(gains, key=gains.__getitem__)
-        return best
+        return max(gains, key=gains.__getitem__)
+
+    def refine(self, held: Candidate, moves: Sequence[Move[Candidate]]) -> Candidate:
+        """Take each move in turn, and go on from its best."""
+        step = max(_STEP, _STEP_TIMES_PEOPLE / (int(self._people.max()) + 1))
+        for move in moves:
+            held = self.pick(held, move, step)
+        return held
 
     def can_be_beaten(self, holder: Outcome) -> bool:
         missed = self._totals(holder, ~(holder.named & holder.trials.right))
@@ -132,8 +145,7 @@ class Search(Generic[Candidate]):
         """
         if (found := self.outcome(challenger)) is None:
             return False
-        limits = thresholds(self._prepare(challenger)[0], found.trials, holder.rate)
-        pair = Outcome(found.trials, limits, holder.rate), holder
+        pair = Outcome.of(self._prepare(challenger)[0], found.trials, holder.rate), holder
         new, old = (self._totals(each, each.named & each.trials.right) for each in pair)
         strangers = [each.named[each.trials.stranger] for each in pair]
         allowed = max(strangers[1].sum(), holder.rate * len(strangers[1]))
@@ -151,7 +163,7 @@ class Search(Generic[Candidate]):
         probes = self._totals(outcomes[0], np.ones(len(outcomes[0].trials)))
         count = len(probes)
         drawn = np.random.default_rng(0).multinomial(count, [1 / count] * count, _RESAMPLES)
-        merits = np.array([self._totals(each, each.merit()) for each in outcomes])
+        merits = np.array([self._totals(each, each.merit) for each in outcomes])
         picked, unseen = (drawn @ merits.T).argmax(axis=1), drawn == 0
 
         def excess(flags: Callable[[Outcome], Mask]) -> float:

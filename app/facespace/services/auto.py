@@ -24,7 +24,7 @@ from facespace_models.splits import sample
 from facespace_models.trials import Experiment
 
 _MOST_FACES = 400  # a larger gallery is searched on a sample
-_MIN_PEOPLE = 5  # fewer leave too few strangers to choose by
+_MIN_PEOPLE = 3  # two to enrol and a stranger
 _USUAL_CANDIDATES = 30
 _HOPELESS = 0.5  # of the names that embeddings give
 
@@ -71,7 +71,7 @@ def choose(
     if holder is None or "threshold" in auto.fixed or not bench.supports_a_search:
         winner = first
     elif first.pixels:
-        winner = search.climb(first, [moves.openings, *moves.refinements()])
+        winner = search.refine(search.pick(first, moves.openings), moves.refinements())
     else:
         winner = _challenge(search, first, holder, pixels, moves)
 
@@ -92,12 +92,12 @@ def _challenge(
     search: Search[Spec], first: Spec, holder: Outcome, pixels: Spec | None, moves: candidates.Moves
 ) -> Spec:
     """Embeddings as they are stay, unless another candidate is better beyond chance."""
-    challengers = [search.climb(first, [moves.methods])]
+    challengers = [search.pick(first, moves.methods)]
     if pixels:
-        pixels = search.climb(pixels, [moves.openings])
+        pixels = search.pick(pixels, moves.openings)
         so_far = search.outcome(pixels)
         if so_far and so_far.names >= _HOPELESS * holder.names and search.can_be_beaten(holder):
-            challengers.append(search.climb(pixels, moves.refinements()))
+            challengers.append(search.refine(pixels, moves.refinements()))
     return next((spec for spec in challengers if search.beats(spec, holder)), first)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 from facespace.errors import FacespaceError, InvalidError
@@ -101,7 +102,7 @@ class Moves:
         return self._offer(spec, _OPENINGS)
 
     def refinements(self) -> list[Callable[[Spec], Iterator[Spec]]]:
-        return [lambda spec, each=changes: self._offer(spec, each) for changes in _REFINEMENTS]  # type: ignore[misc]
+        return [partial(self._offer, changes=changes) for changes in _REFINEMENTS]
 
     def _offer(self, spec: Spec, changes: Sequence[Change]) -> Iterator[Spec]:
         for change in changes:
