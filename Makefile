@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test demo lint accuracy everyday speed lock
+.PHONY: run test demo lint accuracy auto everyday speed memory fits papers lock
 
 run: .venv/run.stamp  ## Start the service. Pass options as ARGS="--port 9000".
 	$(BIN)/facespace serve $(ARGS)
@@ -10,8 +10,14 @@ run: .venv/run.stamp  ## Start the service. Pass options as ARGS="--port 9000".
 test: .venv/dev.stamp
 	$(BIN)/pytest --numprocesses=2 --dist=worksteal $(ARGS)
 
-demo accuracy everyday speed: .venv/dev.stamp
+demo accuracy auto everyday speed memory: .venv/dev.stamp
 	$(BIN)/python -m benchmarks.$@ $(ARGS)
+
+papers: .venv/papers.stamp
+	$(BIN)/python -m benchmarks.papers $(ARGS)
+
+fits: .venv/peers.stamp
+	PYTHONPATH=.venv/peers $(BIN)/python -m benchmarks.fits $(ARGS)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check
@@ -33,9 +39,20 @@ lint: .venv/dev.stamp
 	$(PIP) -r requirements/dev.txt
 	@touch $@
 
+.venv/papers.stamp: .venv/dev.stamp requirements/papers.txt
+	$(PIP) -r requirements/papers.txt
+	@touch $@
+
+# OpenCV's contrib build would overwrite the one that the service uses, so it gets its own folder.
+.venv/peers.stamp: .venv/dev.stamp requirements/peers.txt
+	$(PIP) --no-deps --upgrade --target .venv/peers -r requirements/peers.txt
+	@touch $@
+
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate $(ARGS)
 
 lock:  ## Needs uv. ARGS=--upgrade moves to the newest versions.
 	$(COMPILE) pyproject.toml --group dev -o requirements/dev.txt
 	$(COMPILE) pyproject.toml -c requirements/dev.txt -o requirements/run.txt
 	$(COMPILE) --group build -c requirements/dev.txt -o requirements/build.txt
+	$(COMPILE) --group papers -c requirements/dev.txt -o requirements/papers.txt
+	$(COMPILE) --group peers -c requirements/dev.txt --no-deps -o requirements/peers.txt

@@ -35,9 +35,9 @@ class Case:
     first_right: float = 0
     known_named: float = 0
 
-    def measure(self, server: Server) -> Result:
+    def measure(self, server: Server, draws: int | None = None) -> Result:
         data, rows, winners = datasets.of_pixels(self.data), [], Counter[str]()
-        for seed in range(self.draws):
+        for seed in range(draws or self.draws):
             split = draw(
                 data, self.people, self.photos, seed, _ALL_PROBES if self.first_right else 400
             )
@@ -66,7 +66,6 @@ class Case:
             result.first_right >= self.first_right
             and result.known_named >= self.known_named
             and (result.strangers_named or 0) <= MAX_STRANGERS_NAMED
-            and result.slowest < MAX_SECONDS
         )
 
 
@@ -118,7 +117,7 @@ def main() -> int:
                 cells.append(" / ".join("-" if s is None else f"{100 * s:.1f}" for s in shares))
             cells.append(f"{result.slowest:.1f}")
             cells.append(", ".join(f"{name} {n}" for name, n in result.winners.most_common()))
-            met = case.met(result)
+            met = case.met(result) and result.slowest < MAX_SECONDS
             missed += not met
             print("|", " | ".join(map(str, cells)), "|" if met else "| MISSED", flush=True)
     if "lfw" in options.data:

@@ -128,6 +128,10 @@ class Gallery:
     def train(self, **options: object) -> Any:
         return _json(self.call("POST", "/train", json={"wait": 600, **options}))
 
+    def evaluate(self, *specs: dict[str, object], **protocol: object) -> Any:
+        body = {"specs": specs or None, "protocol": protocol, "wait": 600}
+        return _json(self.call("POST", "/evaluate", json=body))
+
     def identify(self, photo: Photo, **fields: object) -> Any:
         return _json(self.send("/identify", photo, **fields))["faces"][0]
 

@@ -1,25 +1,20 @@
-"""Time HTTP calls against the bare networks or a health check, and fits against scikit-learn."""
+"""Time HTTP calls against the bare networks or a health check."""
 
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
 from statistics import median
 from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image
-from sklearn.decomposition import PCA
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from threadpoolctl import threadpool_limits
 
 from benchmarks import datasets
 from benchmarks.datasets import Photo, encode
 from benchmarks.scenes import crowd, scene, shot
 from benchmarks.server import Server, temporary_server
 from facespace.services.weights import DETECTOR, EMBEDDER
-from facespace_models import LdaGsvd, Pca, Rlda
 
 
 def milliseconds(call: Callable[[Any], object], inputs: Iterable[Any]) -> float:
@@ -36,24 +31,6 @@ def in_turns(*calls: Callable[[Any], object], inputs: Iterable[Any]) -> list[flo
     """Each call's median time. They alternate, so that a busy spell slows them alike."""
     times = [[milliseconds(call, [each]) for call in calls] for each in inputs]
     return [median(column) for column in zip(*times, strict=True)]
-
-
-def fits() -> None:
-    people = datasets.cropped("orl")
-    samples = np.array([np.ravel(p.open()) for photos in people.values() for p in photos], float)
-    labels = [label for label, photos in people.items() for _ in photos]
-    print("| Fit on 400 ORL images | ms | scikit-learn, ms | Times as fast |")
-    print("| --- " * 4 + "|")
-    for ours, theirs in (
-        (Pca(50), PCA(50)),
-        (LdaGsvd(), LinearDiscriminantAnalysis()),
-        (Rlda(), LinearDiscriminantAnalysis()),
-    ):
-        with threadpool_limits(1):
-            own, peer = in_turns(
-                partial(ours.fit, samples), partial(theirs.fit, samples), inputs=[labels] * 7
-            )
-        print(f"| {ours.name} | {own:.0f} | {peer:.0f} | {peer / own:.1f} |")
 
 
 def on_canvas(photo: Photo, width: int, height: int) -> Photo:
@@ -79,7 +56,9 @@ def calls(server: Server, count: int) -> None:
         print(f"| {count} | {name} | {taken:.1f} | {taken / floor:.1f} |", flush=True)
 
     row("enrol, 250 pixels", lambda face: gallery.enrol(*face), faces[:count])
-    row("train", lambda _: gallery.train(), [None])
+    row("train, auto", lambda _: gallery.train(), [None])
+    row("train, rlda", lambda _: gallery.train(method="rlda"), [None])
+    row("evaluate, rlda", lambda _: gallery.evaluate(), [None])
     row("identify, 250 pixels", gallery.identify, probes)
     for name, size in (("1080p", (1920, 1080)), ("12 megapixels", (4000, 3000))):
         row(f"identify, {name}", gallery.identify, [on_canvas(p, *size) for p in probes[:9]])
@@ -147,8 +126,6 @@ def everyday_calls(server: Server) -> None:
 def main() -> None:
     with temporary_server(weights_dir=datasets.weights()) as server:
         everyday_calls(server)
-    print()
-    fits()
     print("\n| Faces | Call | ms | Times a health check |")
     print("| --- " * 4 + "|")
     with temporary_server() as server:

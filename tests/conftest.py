@@ -81,5 +81,5 @@ def enrolled(gallery, orl):
 
 @pytest.fixture
 def trained(enrolled):
-    enrolled.train()
+    enrolled.train(method="rlda")
     return enrolled

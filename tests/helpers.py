@@ -75,6 +75,11 @@ def clusters(people=4, photos=5, features=30, seed=0):
     return centres[labels] + rng.normal(size=(len(labels), features)), labels
 
 
+def as_images(samples):
+    """Rows of `clusters`, with a multiple of three features, as grey levels three pixels high."""
+    return np.clip(128 + 8 * samples, 0, 255).reshape(len(samples), 3, -1)
+
+
 def pattern(person, photo):
     """A synthetic face: one person's smooth pattern with a little of the photo's own noise."""
     own = np.random.default_rng(person).integers(40, 216, (6, 5)).repeat(4, 0).repeat(4, 1)

@@ -94,11 +94,21 @@ json_values = st.recursive(
 )
 
 
-@pytest.mark.parametrize("path", ["/enroll", "/identify", "/verify", "/train"])
+@pytest.mark.parametrize("path", ["/enroll", "/identify", "/verify", "/train", "/evaluate"])
 @given(data=st.data())
 def test_no_value_of_any_field_causes_a_server_error(scratch, document, path, data):
+    schemas = document["components"]["schemas"]
     if path == "/train":
-        body, schema = {"wait": 5}, document["components"]["schemas"]["TrainRlda"]
+        schema = data.draw(
+            st.sampled_from([s for n, s in schemas.items() if n.startswith("Train")])
+        )
+        body = {"method": schema["properties"]["method"]["const"], "crop": [16, 16], "wait": 5}
+    elif path == "/evaluate":
+        body = {"specs": [{"method": "none", "crop": [16, 16]}], "wait": 5}
+        schema = {"properties": ["specs", "protocol"]}
+        name = data.draw(st.sampled_from(list(schemas["ProtocolFields"]["properties"])))
+        body["protocol"] = {"splits": 1, name: data.draw(json_values)}
+        assert scratch.call("POST", path, json=body).status_code < 500
     else:
         body = {"image": base64.b64encode(noise(0).data).decode(), "cropped": True}
         body |= {} if path == "/identify" else {"label": "s5"}
@@ -147,7 +157,9 @@ def test_the_documented_examples_are_well_formed(server, gallery, operations):
 
 def test_the_methods_are_listed_with_their_options(server):
     listed = {each["name"]: each for each in server.client.get("/v1/methods").json()["items"]}
-    assert list(listed) == list(METHODS)
+    assert list(listed) == [*METHODS, "auto"]
+    assert listed["polynomial_pca"]["features"] == ["pixels"]
+    assert listed["kpca"]["options"]["kernel"]["enum"] == ["polynomial", "gaussian"]
     assert listed["rlda"]["options"]["shrinkage"]["maximum"] == 1
 
 

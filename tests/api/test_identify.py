@@ -47,7 +47,7 @@ def test_the_request_overrides_the_model_which_overrides_the_gallery(trained, or
     assert strict < threshold() == default < loose
     trained.call("PUT", json={"false_accept_rate": 0.001})
     assert threshold() == strict
-    assert trained.train(false_accept_rate=0.1)["threshold"] == threshold() == loose
+    assert trained.train(method="rlda", false_accept_rate=0.1)["threshold"] == threshold() == loose
     assert trained.train(threshold=0.3, false_accept_rate=0.1)["threshold"] == threshold() == 0.3
     assert threshold(false_accept_rate=0.01) == default
     assert threshold(threshold=0) == 0
@@ -74,9 +74,10 @@ def test_scenery_and_flat_grey_never_get_a_name(gallery, orl, people):
     gallery.enrol_all({label: orl[label][:5] for label in list(orl)[:people]})
     things = things_that_are_no_face()
     gallery.enrol("s5", things[3])  # not even when a blank frame was enrolled by mistake
-    for method in METHODS:
-        gallery.train(method=method)
-        assert {gallery.identify(thing)["label"] for thing in things} == {None}
+    specs = [{"method": method} for method in [*METHODS, "auto"]]
+    for spec in [*specs, {"method": "lda_gsvd", "metric": "euclidean"}]:
+        gallery.train(**spec)
+        assert {gallery.identify(thing)["label"] for thing in things} == {None}, spec
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -4,10 +4,13 @@ import json
 import re
 import sqlite3
 from contextlib import closing
+from typing import get_args
 
 import pytest
 
 from benchmarks.server import Gallery, Server
+from facespace_models import METHODS
+from facespace_models.metrics import Metric
 from tests.helpers import assert_problem, cleaned, eventually, noise, person_id, start_slow_training
 
 
@@ -21,6 +24,7 @@ def test_the_main_job_gives_the_same_answers_after_a_restart(tmp_path, orl):
         gallery = Gallery(server)
         gallery.enrol_all({label: orl[label][:5] for label in labels[:10]})
         gallery.train()
+        assert gallery.evaluate(splits=1)["results"][0]["rank1"]["value"] > 0.8
         gallery.enrol_all({labels[10]: orl[labels[10]][:5]})
         key, before = server.key, answers()
         server.stop(kill=True)
@@ -30,6 +34,22 @@ def test_the_main_job_gives_the_same_answers_after_a_restart(tmp_path, orl):
     names = [each["faces"][0]["label"] for each in before]
     assert sum(name == labels[i // 5] for i, name in enumerate(names[:55])) >= 38
     assert names[55:] == [None] * 10
+
+
+def test_every_kind_of_model_gives_the_same_answers_in_another_process(tmp_path, orl):
+    specs = [{"method": method} for method in METHODS]
+    specs += [{"method": "kpca", "kernel": "gaussian", "metric": m} for m in get_args(Metric)]
+    with Server(tmp_path) as one, Server(tmp_path) as other:
+        writer, reader = Gallery(one), Gallery(other)
+        writer.enrol_all({label: orl[label][:4] for label in ("s5", "s6", "s10", "s11")})
+        for spec in specs:
+            writer.train(**spec)
+            face = writer.enrol("s12", orl["s12"][0])
+            for label, photo in (("s5", 0), ("s6", 7), ("s12", 0)):
+                answer = writer.identify(orl[label][photo])
+                assert answer == reader.identify(orl[label][photo])
+                assert answer["candidates"][0]["label"] == label, spec
+            writer.call("DELETE", f"/people/{face['person_id']}")
 
 
 @pytest.mark.parametrize("kill", [False, True])

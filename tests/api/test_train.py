@@ -13,11 +13,12 @@ def assert_refused(gallery, options, status, code, *phrases):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_trained_model_is_active_and_listed(enrolled, method):
-    response = enrolled.call("POST", "/train", json={"method": method, "components": 2})
+    options = {"method": method} | ({} if method == "none" else {"components": 2})
+    response = enrolled.call("POST", "/train", json=options)
     model = response.json()
     assert response.status_code == 201
-    expected = {"status": "ready", "active": True, "method": method, "features": "pixels"}
-    assert model.items() >= {**expected, "components": 2, "people": 4, "faces": 20}.items()
+    expected = {"status": "ready", "active": True, "features": "pixels", "search": None}
+    assert model.items() >= {**expected, **options, "people": 4, "faces": 20}.items()
     builtin, listed = enrolled.get("/models")["items"]
     assert listed == model == enrolled.server.client.get(response.headers["location"]).json()
     assert (builtin["builtin"], builtin["active"]) == (True, False)
@@ -27,51 +28,71 @@ def test_a_trained_model_is_active_and_listed(enrolled, method):
 @pytest.mark.parametrize(
     "body", [b"", b"{}", b'\xef\xbb\xbf{"method": "AUTO", "components": null}']
 )
-def test_the_default_method_is_rlda_whatever_the_content_type(enrolled, body):
+def test_the_default_method_is_auto_whatever_the_content_type(enrolled, body):
     form = {"content-type": "application/x-www-form-urlencoded"}
-    assert enrolled.call("POST", "/train", content=body, headers=form).json()["method"] == "rlda"
+    assert enrolled.call("POST", "/train", content=body, headers=form).json()["search"]["tried"]
 
 
-def test_a_models_spec_asks_for_the_same_model_again(enrolled, orl):
-    first = enrolled.train(method="pca", whiten=True, crop=[23, 28], clahe_clip=0, k=1)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "pca", "whiten": True, "crop": [23, 28], "clahe_clip": 0, "k": 1},
+        {"method": "KPCA", "kernel": " Gaussian", "sigma": 9, "metric": "Mahalanobis"},
+        {"method": "polynomial_pca", "terms": "root", "neighbourhood": 6, "voting": "majority"},
+    ],
+)
+def test_a_models_spec_asks_for_the_same_model_again(enrolled, orl, options):
+    first = enrolled.train(**options)
     answer = enrolled.identify(orl["s5"][7])
     assert enrolled.train(**first["spec"])["evaluation"] == first["evaluation"]
     assert enrolled.identify(orl["s5"][7]) == answer
 
 
 @pytest.mark.parametrize(
-    "option",
+    ("base", "option"),
     [
-        {"crop": [30, 30]},
-        {"margin": 0.2},
-        {"clahe_clip": 8},
-        {"k": 1},
-        {"shifts": False},
-        {"shrinkage": 1},
-        {"components": 1},
+        ({"method": "rlda"}, {"crop": [30, 30]}),
+        ({"method": "rlda"}, {"margin": 0.2}),
+        ({"method": "rlda"}, {"clahe_clip": 8}),
+        ({"method": "rlda"}, {"k": 1}),
+        ({"method": "rlda"}, {"shifts": False}),
+        ({"method": "rlda"}, {"shrinkage": 1}),
+        ({"method": "rlda"}, {"components": 1}),
+        ({"method": "pca", "metric": "cosine"}, {"metric": "euclidean"}),
+        ({"method": "pca", "metric": "euclidean"}, {"metric": "mahalanobis"}),
+        ({"method": "pca", "voting": "weighted", "k": 7}, {"voting": "majority"}),
+        ({"method": "fisherfaces"}, {"pca_components": 2}),
+        ({"method": "2dwpca"}, {"axis": "columns"}),
+        ({"method": "kpca"}, {"degree": 5}),
+        ({"method": "kpca", "kernel": "gaussian"}, {"sigma": 5}),
+        ({"method": "polynomial_pca"}, {"neighbourhood": 2}),
+        ({"method": "polynomial_pca", "neighbourhood": 2}, {"terms": "cubic"}),
     ],
+    ids=str,
 )
-def test_each_option_has_an_effect(gallery, orl, option):
+def test_each_option_has_an_effect(gallery, orl, base, option):
     gallery.enrol_all({label: map(clicked, orl[label][:4]) for label in ("s5", "s6", "s10")})
     distances = set()
     for options in ({}, option):
-        gallery.train(**options)
+        gallery.train(**base | options)
         candidates = gallery.identify(clicked(orl["s5"][7]))["candidates"]
-        distances.add(tuple(each["distance"] for each in candidates))
+        distances.add(tuple((each["distance"], each["weight"]) for each in candidates))
     assert len(distances) == 2
 
 
 def test_the_reply_says_when_the_gallery_is_too_small_for_its_rates(enrolled, orl):
-    small = enrolled.train()["evaluation"]
+    small = enrolled.train(method="rlda")["evaluation"]
     assert small["too_small"]
     assert "10 people (it has 4)" in small["note"]
 
     enrolled.enrol_all(orl)
-    large = enrolled.train()["evaluation"]
+    large = enrolled.train(method="rlda")["evaluation"]
     assert (large["too_small"], large["note"], large["known_probes"]) == (False, None, 130)
     assert large["rank1"] > large["identification_rate"] > 0.7
     assert large["false_accept_rate"] < 0.05
-    assert "1000 probes" in enrolled.train(false_accept_rate=0.001)["evaluation"]["note"]
+    assert (
+        "1000 probes" in enrolled.train(method="pca", false_accept_rate=0.001)["evaluation"]["note"]
+    )
 
 
 def test_rates_that_could_not_be_measured_are_null(gallery, orl):
@@ -83,7 +104,7 @@ def test_rates_that_could_not_be_measured_are_null(gallery, orl):
     assert gallery.train(method="pca")["evaluation"]["rank1"] is None
 
 
-@pytest.mark.parametrize("method", ["lda_gsvd", "rlda"])
+@pytest.mark.parametrize("method", ["lda_gsvd", "rlda", "fisherfaces"])
 def test_lda_says_what_the_gallery_lacks(gallery, orl, method):
     assert_refused(gallery, {"method": method}, 422, "no_faces")
     gallery.enrol("s5", orl["s5"][0])
@@ -104,7 +125,7 @@ def test_identical_images_are_refused(gallery, orl, method):
     assert_refused(gallery, {"method": method}, 422, "identical_images")
 
 
-@pytest.mark.parametrize("method", ["lda_gsvd", "rlda"])
+@pytest.mark.parametrize("method", ["lda_gsvd", "rlda", "fisherfaces"])
 def test_people_who_share_all_their_photos_are_refused(gallery, orl, method):
     gallery.enrol_all({"a": orl["s5"][:3], "b": orl["s5"][:3]})
     assert_refused(gallery, {"method": method}, 422, "identical_images")
@@ -118,6 +139,13 @@ def test_people_who_share_all_their_photos_are_refused(gallery, orl, method):
         ({"method": "pca", "components": 2.5}, 422, "invalid_request", "whole number"),
         ({"method": "pca", "shrinkage": 0.5}, 422, "unknown_field", "whiten"),
         ({"method": "fisher"}, 422, "unknown_method", "pca, lda_gsvd, rlda"),
+        ({"method": "none", "components": 2}, 422, "unknown_field", "components"),
+        ({"method": "kpca", "sigma": 2}, 422, "invalid_request", "kernel gaussian"),
+        ({"method": "kpca", "kernel": "rbf"}, 422, "invalid_request", "gaussian"),
+        ({"method": "2dpca", "components": 61}, 422, "too_many_components", "at most 60"),
+        ({"method": "2dpca", "features": "embedding"}, 422, "invalid_request", "features pixels"),
+        ({"method": "pca", "metric": "manhattan"}, 422, "invalid_request", "mahalanobis"),
+        ({"method": "pca", "time_budget": 5}, 422, "unknown_field", "time_budget"),
         ({"shrinkage": 2}, 422, "invalid_request", "shrinkage"),
         ({"false_accept_rate": 1}, 422, "invalid_request", "less than 1"),
         ({"crop": [5, 5]}, 422, "invalid_request", "16"),
@@ -127,6 +155,25 @@ def test_people_who_share_all_their_photos_are_refused(gallery, orl, method):
 )
 def test_a_refused_training_leaves_the_active_model(trained, options, status, code, phrase):
     assert_refused(trained, options, status, code, phrase)
+
+
+@pytest.mark.parametrize("method", ["wpca", "2dwpca"])
+def test_a_weighted_method_needs_two_people(gallery, orl, method):
+    gallery.enrol_all({"s5": orl["s5"][:3]})
+    assert_refused(gallery, {"method": method}, 422, "too_few_people", "another person")
+    gallery.enrol("s6", orl["s5"][0])  # at distance zero from a face of s5
+    assert gallery.train(method=method)["active"]
+
+
+def test_a_majority_of_all_faces_picks_the_person_and_still_refuses_strangers(gallery, orl):
+    gallery.enrol_all({"one": orl["s5"][:1], "many": orl["s6"][:6], "others": orl["s10"][:2]})
+    for voting, first, name in (("weighted", "one", "one"), ("majority", "many", None)):
+        gallery.train(method="pca", voting=voting, k=9)
+        face = gallery.identify(orl["s5"][0])
+        assert (face["candidates"][0]["label"], face["label"]) == (first, name)
+        claim = gallery.send("/verify", orl["s5"][0], label=first).json()
+        assert claim["distance"] == face["distance"]
+    assert [each["weight"] for each in face["candidates"]] == [0.6667, 0.2222, 0.1111]
 
 
 def test_a_failure_after_the_reply_can_be_polled(trained):
@@ -156,7 +203,9 @@ def test_deleting_a_model_cancels_its_training(trained):
     before = trained.get("/models")
     path = start_slow_training(trained)
     assert trained.call("DELETE", path).status_code == 204
-    spare = trained.train(activate=False)  # runs only once the cancelled job has let go
+    spare = trained.train(
+        method="pca", activate=False
+    )  # runs only once the cancelled job has let go
     assert trained.get("/models")["items"] == [*before["items"], spare]
 
 
@@ -177,7 +226,7 @@ def test_an_older_model_can_be_activated_again(trained, orl):
 
 def test_an_older_model_matches_faces_enrolled_under_another(enrolled, orl):
     old = enrolled.train(crop=[30, 36])
-    enrolled.train()
+    enrolled.train(method="pca")
     enrolled.enrol("s12", orl["s12"][0])
     enrolled.call("PATCH", f"/models/{old['id']}", json={"active": True})
     assert enrolled.identify(orl["s12"][0])["label"] == "s12"

@@ -16,25 +16,32 @@ def twelve(album, lfw):
     return album
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_a_projection_trains_on_embeddings(twelve, lfw, method):
-    model = twelve.train(method=method, features="embedding")
-    assert (model["active"], model["features"], model["faces"]) == (True, "embedding", 48)
-    assert (model["false_accept_rate"], model["evaluation"]["rank1"]) == (0.001, 1)
-    assert twelve.train(**model["spec"])["evaluation"] == model["evaluation"]
-    assert sum(twelve.identify(lfw[i][5])["label"] == str(i) for i in range(12)) >= 11
-    assert {twelve.identify(photos[0])["label"] for photos in lfw[13:60]} == {None}
+def test_each_method_on_vectors_trains_on_embeddings(twelve, lfw):
+    specs = [{"method": name} for name, method in METHODS.items() if not method.needs_pixels]
+    paths = []
+    for spec in [*specs, {"method": "pca", "metric": "mahalanobis"}]:
+        model = twelve.train(**spec, features="embedding")
+        assert (model["active"], model["features"], model["faces"]) == (True, "embedding", 48)
+        assert (model["false_accept_rate"], model["evaluation"]["rank1"]) == (0.001, 1)
+        assert twelve.train(**model["spec"])["evaluation"] == model["evaluation"]
+        named = in_parallel(twelve.identify, [photos[5] for photos in lfw[:12]])
+        assert sum(face["label"] == str(i) for i, face in enumerate(named)) >= 11, spec
+        strangers = in_parallel(twelve.identify, [photos[0] for photos in lfw[13:60]])
+        assert {face["label"] for face in strangers} == {None}, spec
+        paths.append(f"/models/{model['id']}")
 
     twelve.enrol_all({"late": lfw[12][:3]})
-    face = twelve.identify(lfw[12][5])
-    claim = twelve.send("/verify", lfw[12][5], label="late").json()
-    assert (face["label"], claim["match"]) == ("late", True)
-    assert claim["threshold"] > face["threshold"]
+    for path in paths:
+        twelve.call("PATCH", path, json={"active": True})
+        face = twelve.identify(lfw[12][5])
+        claim = twelve.send("/verify", lfw[12][5], label="late").json()
+        assert (face["label"], claim["match"]) == ("late", True)
+        assert claim["threshold"] > face["threshold"]
 
 
 def test_one_person_under_two_labels_leaves_a_trained_model_usable(twelve, lfw):
     twelve.enrol_all({"again": lfw[0][4:7]})
-    twelve.train(features="embedding")
+    twelve.train(method="rlda", features="embedding")
     assert sum(twelve.identify(lfw[i][5])["label"] == str(i) for i in range(1, 12)) >= 10
 
 
@@ -45,7 +52,7 @@ def test_options_of_pixels_are_refused_for_embeddings(album):
 
 def test_a_model_of_embeddings_is_cleaned_and_the_builtin_one_can_return(twelve, lfw):
     builtin = twelve.get()["active_model_id"]
-    twelve.train(features="embedding")
+    twelve.train(method="rlda", features="embedding")
     twelve.call("DELETE", f"/people/{person_id(twelve, '0')}")
     cleaned(twelve)
     refit = twelve.get("/models")["items"][1]
@@ -55,7 +62,7 @@ def test_a_model_of_embeddings_is_cleaned_and_the_builtin_one_can_return(twelve,
     assert [twelve.identify(lfw[i][5])["label"] for i in (0, 1)] == [None, "1"]
 
 
-@pytest.mark.parametrize("first", [None, {"features": "embedding"}])
+@pytest.mark.parametrize("first", [None, {"method": "rlda", "features": "embedding"}])
 def test_a_far_worse_pixel_model_is_stored_but_not_activated(twelve, lfw, first):
     if first:
         twelve.train(**first)

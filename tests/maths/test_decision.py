@@ -1,13 +1,11 @@
 """The k-NN rule, the threshold and the cross-validated rates."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facespace_models import METHODS, Calibration, Index, LdaGsvd, Recipe, Vote, train
+from facespace_models import Calibration, Index, LdaGsvd, Recipe, Vote, train
 from facespace_models.arrays import unit_rows
 
 PROBE = np.array([[1, 0]], np.float32)
@@ -17,14 +15,6 @@ rates = st.floats(1e-9, 0.99)
 def faces_at(*distances):
     angles = 2 * np.arcsin(np.array(distances) / 2)
     return np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
-
-
-def peak_bytes(work):
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
 
 
 def index_of(k=3, **people):
@@ -118,20 +108,3 @@ def test_rates_are_at_chance_for_labels_that_mean_nothing():
     assert (evaluation.known_probes, evaluation.stranger_probes) == (100, 100)
     assert evaluation.rank1 < 0.25
     assert evaluation.identification_rate < 0.05
-
-
-@pytest.mark.parametrize("method", METHODS.values())
-def test_training_on_embeddings_stays_within_its_memory_estimate(method):
-    embeddings = unit_rows(np.random.default_rng(0).standard_normal((6000, 128), np.float32))
-    recipe = Recipe(method(), None, features="embedding")
-    peak = peak_bytes(lambda: train(recipe, embeddings, np.arange(6000) // 3))
-    assert peak <= recipe.memory_needed(6000, 128) <= 5 * peak
-
-
-@pytest.mark.parametrize("method", METHODS.values())
-@pytest.mark.parametrize(("faces", "side", "shifts"), [(1500, 16, False), (60, 64, True)])
-def test_training_stays_within_its_memory_estimate(method, faces, side, shifts):
-    crops = np.random.default_rng(0).integers(0, 256, (faces, side, side), np.uint8)
-    recipe = Recipe(method(), shifts=shifts)
-    peak = peak_bytes(lambda: train(recipe, crops, np.arange(faces) // 20))
-    assert peak <= recipe.memory_needed(faces, side * side) <= 5 * peak

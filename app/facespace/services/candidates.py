@@ -72,6 +72,10 @@ def starts(context: Context, tx: Transaction, gallery: Gallery, auto: Auto) -> S
     except InvalidError:
         if embedding is None:
             raise
+    if embedding and pixels:
+        clear, every = (sum(faces.sizes(tx, gallery.id, s.usable)) for s in (embedding, pixels))
+        if clear < every / 2:  # most faces fail the quality check, which needs no test to show
+            embedding = None
     return Starts(embedding, pixels)
 
 
