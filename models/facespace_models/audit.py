@@ -9,7 +9,7 @@ from facespace_models.arrays import Mask
 from facespace_models.trials import NOBODY, Trials
 
 _MOST = 20
-_TYPICAL = 0.95  # the share of right first candidates that counts as a usual match
+_FURTHER = 1.25  # how many times as far a suspect is from its own person as from the other
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,15 @@ def confusions(trials: Trials, named: Mask) -> list[Confusion]:
 
 def suspects(trials: Trials) -> list[Suspect]:
     """From one trial of each face against everyone: those that match another person as faces
-    usually match their own, and do not match their own that well. The clearest come first.
+    usually match their own, and are much further from their own. The clearest come first.
 
     A hard photo is far from everyone, so it is no suspect.
     """
     if not trials.right.any():
         return []
-    usual = np.quantile(trials.distance[trials.right], _TYPICAL)
-    found = np.flatnonzero(~trials.right & (trials.distance <= usual) & (trials.own > usual))
+    usual, furthest = np.quantile(trials.distance[trials.right], [0.95, 0.99])
+    apart = trials.own > np.maximum(usual, _FURTHER * trials.distance)
+    found = np.flatnonzero(~trials.right & (trials.distance <= furthest) & apart)
     return [
         Suspect(
             int(trials.face[i]),

@@ -94,15 +94,16 @@ class Recipe:
         """An upper estimate of the bytes that training holds at once."""
         fitted = faces._replace(samples=faces.samples * len(SHIFTS)) if self.shifts else faces
         pixels, length = self.features == "pixels", self.method.length(fitted)
-        samples = (5 if pixels else 40) * fitted.samples * faces.features + 4096 * fitted.samples
+        samples = fitted.samples * ((4 if pixels else 40) * faces.features + 2048)
         signature = length + (appearance.LENGTH if pixels else faces.features)
-        index = 4 * signature * (2 * faces.samples + 3 * faces.people)
-        batch = 32 * min(faces.samples, BATCH) * (faces.features + signature)
+        index = 4 * signature * (faces.samples + 3 * faces.people)
+        index += 32 * min(faces.samples, BATCH) * (faces.features + signature)
         if self.plain:
             index += 24 * faces.samples * length
             if self.plain.metric == "mahalanobis":
                 index += 56 * length * min(faces.samples, length)
-        return samples + batch + index + self.method.memory_needed(fitted)
+        kept, passing = self.method.memory(fitted)
+        return samples + 8 * kept + max(8 * passing, index)
 
 
 UNTRAINED = Recipe(Identity(), None, features="embedding")

@@ -137,20 +137,23 @@ class Search(Generic[Candidate]):
         missed = self._totals(holder, ~(holder.named & holder.trials.right))
         return self._beyond_chance(int(np.count_nonzero(missed)), 0)
 
-    def beats(self, challenger: Candidate, holder: Outcome) -> bool:
-        """Whether it names more people better than chance allows, and no more strangers.
+    def successor(self, holder: Outcome, challengers: Iterable[Candidate]) -> Candidate | None:
+        """The best of those that name more people better than chance allows, and no more strangers.
 
-        Both run at the holder's rate. This is a sign test over people, since one person's photos
+        All run at the holder's rate. This is a sign test over people, since one person's photos
         rise and fall together, and it allows for the number of candidates.
         """
-        if (found := self.outcome(challenger)) is None:
-            return False
-        pair = Outcome.of(self._prepare(challenger)[0], found.trials, holder.rate), holder
-        new, old = (self._totals(each, each.named & each.trials.right) for each in pair)
-        strangers = [each.named[each.trials.stranger] for each in pair]
-        allowed = max(strangers[1].sum(), holder.rate * len(strangers[1]))
-        wins, losses = int(np.sum(new > old)), int(np.sum(new < old))
-        return bool(strangers[0].sum() <= allowed) and self._beyond_chance(wins, losses)
+        names: dict[Candidate, int] = {}
+        for challenger in challengers:
+            if (found := self.outcome(challenger)) is None:
+                continue
+            pair = Outcome.of(self._prepare(challenger)[0], found.trials, holder.rate), holder
+            new, old = (self._totals(each, each.named & each.trials.right) for each in pair)
+            strangers = [each.named[each.trials.stranger] for each in pair]
+            safe = strangers[0].sum() <= max(strangers[1].sum(), holder.rate * len(strangers[1]))
+            if safe and self._beyond_chance(int(np.sum(new > old)), int(np.sum(new < old))):
+                names[challenger] = pair[0].names
+        return max(names, key=names.__getitem__, default=None)
 
     def optimism(self, winner: Candidate, rivals: Iterable[Candidate]) -> Optimism:
         """Pick the best on resampled people, and score it on the people not drawn.

@@ -4,14 +4,16 @@ A signature joins the projected features with an untrained part, which holds wha
 discards. The distance between two signatures runs from 0 (the same image) to 2.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 import numpy as np
 
 from facespace_models.appearance import appearance, shifted_appearances
 from facespace_models.arrays import Floats, Numbers, unit_rows
+from facespace_models.knn import Key
 from facespace_models.projections import Projection
 
 Features = Literal["pixels", "embedding"]
@@ -43,6 +45,17 @@ class Encoder:
     def enrolled(self, crops: Numbers) -> Floats:
         """Map (crops, height, width) to one signature a crop."""
         return in_batches(self.encode, crops)
+
+    def by_person(self, crops: Numbers, people: Sequence[Key]) -> Iterator[tuple[Key, Floats]]:
+        """Each person with their signatures. Only a batch of those is held at a time."""
+        positions: dict[Key, list[int]] = {}
+        for position, person in enumerate(people):
+            positions.setdefault(person, []).append(position)
+        order = [position for own in positions.values() for position in own]
+        batches = (order[start : start + BATCH] for start in range(0, len(order), BATCH))
+        rows = (row for batch in batches for row in self.encode(crops[batch]))
+        for person, own in positions.items():
+            yield person, np.array(list(islice(rows, len(own))))
 
     def probe(self, crop: Numbers) -> Floats:
         """Map one crop to several views, so that a click slightly off the eye still matches."""

@@ -99,12 +99,8 @@ class Experiment:
                 raise
             projection = None
         encoder, index = self.recipe.matcher(projection)
-        signatures = encoder.enrolled(samples.values)
-        del samples
-        order = np.argsort(people, kind="stable")
-        for own in np.split(order, np.flatnonzero(np.diff(people[order])) + 1):
-            index.put(int(people[own[0]]), signatures[own])
-        del signatures
+        for person, signatures in encoder.by_person(samples.values, people.tolist()):
+            index.put(person, signatures)
         self.after_fit()
 
         rows: list[tuple[float, ...]] = []

@@ -101,10 +101,13 @@ def test_faces_too_coarse_for_embeddings_get_a_pixel_model(album, orl):
     assert album.identify(coarse(orl["s5"][0]))["label"] == "s5"
 
 
-def test_pixels_take_over_where_they_are_better_beyond_chance(neural_server):
+def test_a_candidate_that_is_better_beyond_chance_takes_over(neural_server):
+    """One camera makes people look alike to embeddings, and a projection can learn that."""
     dark = {label: photos[::4] for label, photos in datasets.cropped("yaleb").items()}
     gallery = enrolled_on(neural_server, dark)
-    model = gallery.train(time_budget=600)
+    model = gallery.train(features="embedding", time_budget=600)
     gallery.call("DELETE")
-    assert (model["features"], model["spec"]["clahe_clip"]) == ("pixels", 40)
-    assert model["search"]["tried"][0]["spec"]["features"] == "embedding"
+    untrained, *others = model["search"]["tried"]
+    [winner] = [row for row in others if row["chosen"]]
+    assert untrained["spec"]["method"] == "none" != model["method"]
+    assert winner["identification_rate"] > untrained["identification_rate"] + 0.05

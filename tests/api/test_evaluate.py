@@ -99,7 +99,7 @@ def test_a_rate_with_no_probe_is_null_and_a_spec_that_cannot_fit_says_why(enroll
         ({"specs": [{"features": "embedding"}]}, 409, "weights_unavailable", "specs.0"),
         ({"specs": [{"method": "pca", "framing": "eyes"}]}, 422, "no_faces", "eyes"),
         ({"protocol": {"folds": 3}}, 422, "unknown_field", "splits"),
-        ({"protocol": {"strangers": 1}}, 422, "invalid_request", "protocol.strangers"),
+        ({"protocol": {"strangers": 1}}, 422, "invalid_request", "strangers"),
         ({"protocol": {"strangers": 0, "photos": 5}}, 422, "too_few_photos", "lower photos"),
     ],
 )

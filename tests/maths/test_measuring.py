@@ -129,8 +129,8 @@ def test_the_luck_of_the_best_of_equals_is_taken_off_its_rate():
 def test_only_a_real_gain_beats_the_holder():
     for seed in range(3):
         search, _ = searched([1.3] * 8, seed)
-        holder = search.outcome(0)
+        holder = min(search.tried.values(), key=lambda outcome: outcome.names)
         assert max(outcome.names for outcome in search.tried.values()) > holder.names
-        assert not any(search.beats(candidate, holder) for candidate in range(8))
-    search, winner = searched([1.5, 1.5, 0.6], 0)
-    assert (winner, search.beats(winner, search.outcome(0))) == (2, True)
+        assert search.successor(holder, range(8)) is None
+    search, _ = searched([1.6, 1.6, 1.2, 0.6], 0)
+    assert search.successor(search.outcome(0), range(4)) == 3

@@ -39,7 +39,7 @@ def test_training_on_pixels_stays_within_its_estimate(name, faces, side, options
     assert_within_estimate(Recipe(METHODS[name](), **options), crops, 20)
 
 
-@pytest.mark.parametrize("people", [20, 4000, 10_000])
+@pytest.mark.parametrize("people", [20, 4000, 19_999])
 def test_only_the_methods_on_all_pairs_outgrow_two_gigabytes_with_20000_crops(people):
     size = Size(20_000, people, (60, 50))
     refused = {n for n, method in METHODS.items() if Recipe(method()).memory_needed(size) > 2e9}

@@ -98,7 +98,7 @@ def _challenge(
         so_far = search.outcome(pixels)
         if so_far and so_far.names >= _HOPELESS * holder.names and search.can_be_beaten(holder):
             challengers.append(search.refine(pixels, moves.refinements()))
-    return next((spec for spec in challengers if search.beats(spec, holder)), first)
+    return search.successor(holder, challengers) or first
 
 
 def _row(spec: Spec, found: Outcome | FitError, winner: Spec) -> dict[str, Any]:

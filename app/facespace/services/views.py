@@ -3,7 +3,6 @@
 import heapq
 import math
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -134,23 +133,21 @@ class View:
         rows = faces.with_features(tx, self.gallery.id, self.spec.usable, person_ids)
         computed = compute_missing(tx, rows, self.spec)
         cached: list[bytes] = []
-        positions = defaultdict(list)
+        owners: list[str] = []
         for row in rows:
             if data := row.data or computed.get(row.face_id):
-                positions[row.person_id].append(len(cached))
                 cached.append(data)
+                owners.append(row.person_id)
                 self._labels[row.person_id] = row.label
             else:
                 self.waiting.add(row.person_id)
-        if cached:
-            signatures = self.encoder.enrolled(self.spec.from_bytes(cached))
-            for person_id, own in positions.items():
-                self.index.put(person_id, signatures[own])
+        for person_id, signatures in self.encoder.by_person(self.spec.from_bytes(cached), owners):
+            self.index.put(person_id, signatures)
         if self.spec.pixels is None:
-            tightness = embed.tightness_from_bytes(cached).tolist()
-            for person_id, own in positions.items():
-                if tightest := max(tightness[face] for face in own):
-                    self._tightness[person_id] = tightest
+            cuts = embed.tightness_from_bytes(cached).tolist()
+            for person_id, tightness in zip(owners, cuts, strict=True):
+                if tightness > self._tightness.get(person_id, 0):
+                    self._tightness[person_id] = tightness
 
 
 @dataclass

@@ -39,6 +39,13 @@ class Size(NamedTuple):
         return min(self.samples, self.features)
 
 
+class Memory(NamedTuple):
+    """Counts of doubles: those `kept` from a fit through its refits, and those `passing` in one."""
+
+    kept: int
+    passing: int
+
+
 class Projection(ABC):
     """What a fit learnt."""
 
@@ -147,8 +154,8 @@ class Method(Options, ABC):
         """Restore what this method fitted, from its `to_arrays`."""
 
     @abstractmethod
-    def memory_needed(self, size: Size) -> int:
-        """An upper estimate of the bytes that a fit and its refits hold, beside the samples."""
+    def memory(self, size: Size) -> Memory:
+        """An upper estimate, without the samples."""
 
     @abstractmethod
     def length(self, size: Size) -> int:

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from facespace_models.arrays import Floats, Integers
 from facespace_models.errors import FitError
-from facespace_models.projections.base import Size
+from facespace_models.projections.base import Memory, Size
 from facespace_models.projections.linalg import TOLERANCE, Spectrum, positive_eigenpairs
 from facespace_models.projections.linear import LinearMethod
 from facespace_models.samples import Samples
@@ -33,8 +33,9 @@ class Discriminant(LinearMethod):
     def length(self, size: Size) -> int:
         return min(self.count or size.people, size.people, size.features)
 
-    def memory_needed(self, size: Size) -> int:
-        return super().memory_needed(size) + 8 * 2 * size.people * size.smaller
+    def memory(self, size: Size) -> Memory:
+        kept, passing = super().memory(size)
+        return Memory(kept, passing + size.people * size.smaller)
 
     def check_labels(self, labels: Integers) -> None:
         people = len(np.unique(labels))

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from facespace_models.arrays import Floats, Integers, Numbers
 from facespace_models.errors import FitError
-from facespace_models.projections.base import Arrays, Method, Projection, Size
+from facespace_models.projections.base import Arrays, Memory, Method, Projection, Size
 from facespace_models.samples import Samples, checked, flat
 
 
@@ -45,8 +45,8 @@ class Identity(Method):
     def load(self, arrays: Arrays) -> Unchanged:
         return Unchanged(np.asarray(arrays["gains"], float))
 
-    def memory_needed(self, size: Size) -> int:
-        return 0
+    def memory(self, size: Size) -> Memory:
+        return Memory(0, 0)
 
     def length(self, size: Size) -> int:
         return size.features

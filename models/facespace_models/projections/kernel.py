@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facespace_models.arrays import Floats, Integers, Numbers
-from facespace_models.projections.base import Arrays, Projection, Size
+from facespace_models.projections.base import Arrays, Memory, Projection, Size
 from facespace_models.projections.linalg import with_fixed_signs
 from facespace_models.projections.principal import Principal
 from facespace_models.samples import Samples, checked, double_centred, flat
@@ -77,8 +77,9 @@ class KernelMethod(Principal):
         fitted = (np.asarray(arrays[name], float) for name in ("means", "coefficients", "places"))
         return Kernelised(self, arrays["samples"], *fitted)  # type: ignore[arg-type]
 
-    def memory_needed(self, size: Size) -> int:
-        return 8 * size.samples * (7 * size.samples + 3 * self.length(size) + 5 * size.features)
+    def memory(self, size: Size) -> Memory:
+        kept = size.samples + 4 * self.length(size) + 4 * size.features
+        return Memory(size.samples * kept, 6 * size.samples**2)
 
     def length(self, size: Size) -> int:
         return min(self.count or size.samples, size.samples)

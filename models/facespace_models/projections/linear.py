@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facespace_models.arrays import Floats, Integers, Numbers
-from facespace_models.projections.base import Arrays, Method, Projection, Size
+from facespace_models.projections.base import Arrays, Memory, Method, Projection, Size
 from facespace_models.projections.linalg import with_fixed_signs
 from facespace_models.samples import Samples, checked, flat
 
@@ -39,11 +39,11 @@ class LinearMethod(Method):
     def load(self, arrays: Arrays) -> Linear:
         return Linear(np.asarray(arrays["mean"], float), np.asarray(arrays["basis"], float))
 
-    def memory_needed(self, size: Size) -> int:
+    def memory(self, size: Size) -> Memory:
         # A part with fewer samples than features takes its products from all the samples.
-        shared = min(size.samples, 2 * size.features) if size.samples < 2 * size.features else 0
-        bases = 5 * size.features * self.length(size)
-        return 8 * (shared**2 + 9 * size.smaller**2 + bases)
+        shared = size.samples**2 if size.samples < 2 * size.features else 0
+        square, basis = size.smaller**2, size.features * self.length(size)
+        return Memory(shared + 3 * square + 2 * basis, 7 * square + 3 * basis)
 
     def _fit(self, samples: Samples, people: Integers) -> Linear:
         return Linear(samples.mean, with_fixed_signs(self._basis(samples, people)))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facespace_models.arrays import Floats, Integers, Numbers
-from facespace_models.projections.base import Arrays, Projection, Size
+from facespace_models.projections.base import Arrays, Memory, Projection, Size
 from facespace_models.projections.linalg import with_fixed_signs
 from facespace_models.projections.principal import Principal
 from facespace_models.samples import Samples, checked
@@ -62,8 +62,8 @@ class Pca2d(Principal):
         mean, basis = (np.asarray(arrays[name], float) for name in ("mean", "basis"))
         return OneSided(mean, basis, self.axis)
 
-    def memory_needed(self, size: Size) -> int:
-        return 8 * 4 * _IMAGES_A_BLOCK * size.features
+    def memory(self, size: Size) -> Memory:
+        return Memory(0, 4 * _IMAGES_A_BLOCK * size.features)
 
     def length(self, size: Size) -> int:
         reduced = size.shape[0 if self.axis == "rows" else 1]

@@ -6,7 +6,7 @@ import numpy as np
 
 from facespace_models.arrays import Floats, Integers
 from facespace_models.errors import FitError
-from facespace_models.projections.base import Method, Size
+from facespace_models.projections.base import Memory, Method, Size
 from facespace_models.samples import Samples, squared_distances
 
 # One photo under two labels is at distance zero. This share of the longest distance is the floor.
@@ -26,8 +26,8 @@ class Weighted(Method):
                 "people and has 1. Enrol another person, or use method pca.",
             )
 
-    def memory_needed(self, size: Size) -> int:
-        return 8 * size.samples * (5 * size.samples + 3 * size.features)
+    def memory(self, size: Size) -> Memory:
+        return Memory(size.samples**2, size.samples * (4 * size.samples + 4 * size.features))
 
 
 def laplacian(samples: Samples, people: Integers) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from facespace_models.arrays import Floats, Integers
-from facespace_models.projections.base import Size
+from facespace_models.projections.base import Memory, Size
 from facespace_models.projections.linalg import Spectrum
 from facespace_models.projections.linear import LinearMethod
 from facespace_models.projections.principal import Principal
@@ -18,8 +18,9 @@ class Wpca(Principal, Weighted, LinearMethod):
 
     name: ClassVar[str] = "wpca"
 
-    def memory_needed(self, size: Size) -> int:
-        return Weighted.memory_needed(self, size) + LinearMethod.memory_needed(self, size)
+    def memory(self, size: Size) -> Memory:
+        weights, axes = Weighted.memory(self, size), LinearMethod.memory(self, size)
+        return Memory(weights.kept + axes.kept, max(weights.passing, axes.passing))
 
     def _basis(self, samples: Samples, people: Integers) -> Floats:
         # The eigenvectors of Aᵀ L A lie in the span of the samples, so solve it there.

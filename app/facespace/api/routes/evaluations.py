@@ -111,7 +111,10 @@ async def evaluate_specs(
 
     No model is stored, and the active one stays. The run goes on if the client leaves.
     """
-    body = validated(EvaluateRequest, await json_fields(request))
+    fields = await json_fields(request)
+    if isinstance(fields.get("protocol"), dict):  # alone, so that a typo is told its own fields
+        validated(ProtocolFields, fields["protocol"])
+    body = validated(EvaluateRequest, fields)
     requests = [_parse(*each) for each in enumerate(body.specs or ())]
     protocol = Protocol(**(body.protocol or ProtocolFields()).model_dump())
     run_id = await to_thread.run_sync(evaluate.submit, context, gallery, requests, protocol)
