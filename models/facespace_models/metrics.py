@@ -20,39 +20,43 @@ RIDGE = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Ruler:
-    """Subtracts `centre`, stretches each of `axes` by one plus its `stretch`, and scales.
+    """Subtracts `centre`, multiplies by `whitening` unless that is empty, and scales.
 
     The training features then have a root mean square length of one. With `angular`, which is
     cosine distance, every row has that length.
     """
 
     centre: Floats
-    axes: Floats
-    stretch: Floats
+    whitening: Floats
     scale: float
     angular: bool
 
     @classmethod
     def fit(cls, metric: Metric, features: Floats) -> Self:
         """Learn from the projected training samples (samples, length)."""
-        length = features.shape[1]
-        ruler = cls(np.zeros(length), np.empty((length, 0)), np.empty(0), 1, metric == "cosine")
-        if ruler.angular:
-            return ruler
-        samples = Samples(features)
+        samples, whitening = Samples(features), np.empty((0, 0))
+        if metric == "cosine":
+            return cls(np.zeros(samples.features), whitening, 1, angular=True)
         spread = float(np.var(features, axis=0).sum()) * len(samples)
         if metric == "mahalanobis" and spread:
+            # What lies outside the training features' span is equally far from all of them. It
+            # would change no order, and with only the ridge to divide it, it would swamp the rest.
             spectrum = Spectrum(samples)
             squares = spectrum.singular_values**2
-            # Directions in which nothing varies keep their length, and the others shrink.
-            shrunk = (1 + squares / (RIDGE * spread / length)) ** -0.5
-            ruler = replace(ruler, axes=spectrum.axes(len(squares)), stretch=shrunk - 1)
-            spread = float(squares @ shrunk**2)
-        return replace(ruler, centre=samples.mean, scale=math.sqrt(len(samples) / (spread or 1)))
+            ridged = squares + RIDGE * spread / samples.features
+            whitening = spectrum.axes(len(squares)) / np.sqrt(ridged)
+            spread = float(np.sum(squares / ridged))
+        return cls(samples.mean, whitening, math.sqrt(len(samples) / (spread or 1)), angular=False)
+
+    @property
+    def length(self) -> int:
+        """Of the rows that it gives."""
+        return int(self.whitening.shape[1]) or len(self.centre)
 
     def apply(self, features: Floats) -> Floats:
         rows = features - self.centre
-        rows += rows @ self.axes * self.stretch @ self.axes.T
+        if self.whitening.size:
+            rows = rows @ self.whitening
         return (unit_rows(rows) if self.angular else rows) * self.scale
 
 
@@ -65,10 +69,10 @@ class Measured(Projection):
 
     @classmethod
     def load(cls, projection: Projection, arrays: Arrays) -> Self:
-        centre, axes, stretch, scale, angular = (
+        centre, whitening, scale, angular = (
             np.asarray(arrays[f"ruler.{each.name}"], float) for each in fields(Ruler)
         )
-        return cls(projection, Ruler(centre, axes, stretch, float(scale), bool(angular)))
+        return cls(projection, Ruler(centre, whitening, float(scale), bool(angular)))
 
     @property
     def components(self) -> int:

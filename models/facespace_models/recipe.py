@@ -87,7 +87,7 @@ class Recipe:
             MeasuredEncoder(projection) if pixels else EmbeddingEncoder(projection.projection)
         )
         vote = Vote() if pixels else Vote(None, blend=True)
-        index = PlainIndex[Any](vote, self.plain, len(projection.ruler.centre))
+        index = PlainIndex[Any](vote, self.plain, projection.ruler.length)
         return PlainEncoder(projection, signatures), index
 
     def memory_needed(self, faces: Size) -> int:

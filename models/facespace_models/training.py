@@ -41,7 +41,8 @@ def train(
     for. `progress` gets the share done after each fit, and may raise to cancel.
     """
     samples, people = Samples(crops), np.unique(np.asarray(labels), return_inverse=True)[1]
-    projection = recipe.fit(samples, people)
+    # As a part, the fit leaves behind only the products that the refits share.
+    projection = recipe.fit(samples[np.arange(len(samples))], people)
     if not at_most:
         recipe.method.check_components(projection)
     splits, fits = without_people(people) + without_photos(people), count(1)

@@ -64,7 +64,7 @@ def test_a_queued_search_shows_as_auto_and_can_be_cancelled(trained):
 
 def test_any_gallery_with_a_face_gets_a_model(gallery, orl):
     assert_problem(gallery.call("POST", "/train"), 422, "no_faces")
-    for label, photo, method in (("s5", 0, "none"), ("s6", 0, "pca"), ("s6", 1, "rlda")):
+    for label, photo, method in (("s5", 0, "none"), ("s6", 0, "none"), ("s6", 1, "rlda")):
         gallery.enrol(label, orl[label][photo])
         assert gallery.train()["method"] == method
         assert [gallery.identify(orl[each][0])["label"] for each in ("s5", "s35")] == ["s5", None]

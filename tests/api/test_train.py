@@ -176,6 +176,15 @@ def test_a_majority_of_all_faces_picks_the_person_and_still_refuses_strangers(ga
     assert [each["weight"] for each in face["candidates"]] == [0.6667, 0.2222, 0.1111]
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "mahalanobis"])
+def test_the_plain_rule_names_known_faces_and_no_strangers(gallery, orl, metric):
+    known, strangers = list(orl)[:8], list(orl)[8:]
+    gallery.enrol_all({label: orl[label][:6] for label in known})
+    gallery.train(method="none", metric=metric)
+    assert sum(gallery.identify(orl[label][7])["label"] == label for label in known) >= 5
+    assert {gallery.identify(orl[label][7])["label"] for label in strangers} == {None}
+
+
 def test_a_failure_after_the_reply_can_be_polled(trained):
     before = contents(trained)
     slow = start_slow_training(trained)  # keeps the next one queued until it has replied

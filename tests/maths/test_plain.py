@@ -29,6 +29,8 @@ def test_it_equals_scikit_learn(metric, voting, weights, k, length, seed):
     if metric == "mahalanobis":
         covariance = np.cov(enrolled.T)
         ridge = RIDGE * np.trace(covariance) / length * np.eye(length)
+        span = np.linalg.pinv(covariance, 1e-12, hermitian=True) @ covariance
+        enrolled, probes = enrolled @ span, probes @ span
         options = {"metric": metric, "metric_params": {"VI": np.linalg.inv(covariance + ridge)}}
     theirs = KNeighborsClassifier(k, weights=weights, algorithm="brute", **options)
     assert list(ours) == list(theirs.fit(enrolled, labels).predict(probes))

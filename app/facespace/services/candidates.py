@@ -13,7 +13,7 @@ from facespace.services.specs import OF_PIXELS, Auto, Spec
 from facespace.storage import faces
 from facespace.storage.database import Transaction
 from facespace.storage.galleries import Gallery
-from facespace_models import METHODS, Identity, Pca, Rlda
+from facespace_models import METHODS, Identity, Rlda
 from facespace_models.samples import SHIFTS
 
 Change = Mapping[str, Any]
@@ -80,14 +80,14 @@ def starts(context: Context, tx: Transaction, gallery: Gallery, auto: Auto) -> S
 
 
 def pixel_start(context: Context, auto: Auto, spec: Spec, sizes: Sequence[int]) -> Spec:
-    """With too few people or photos for its method, take one that needs less."""
-    for simpler in () if _holds_method(auto) else (Pca, Identity):
-        try:
-            feasible.check(context, spec, sizes)
-        except InvalidError as error:
-            if error.code.startswith("too_few"):
-                spec = _changed(spec, {"method": simpler.name}, auto) or spec
-    feasible.check(context, spec, sizes)
+    """With too few people or photos for LDA, no projection does best and is safest."""
+    try:
+        feasible.check(context, spec, sizes)
+    except InvalidError as error:
+        plain = _changed(spec, {"method": Identity.name}, auto)
+        if plain is None or not error.code.startswith("too_few"):
+            raise
+        feasible.check(context, spec := plain, sizes)
     return spec.with_shifts_settled(sum(sizes))
 
 

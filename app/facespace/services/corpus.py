@@ -23,6 +23,11 @@ Check = Callable[[], None]
 _CROPS_A_READ = 200  # a long read would hold up the scrub that follows a deletion
 
 
+def stage(progress: Progress, start: float, end: float) -> Progress:
+    """For a part of a job, which reports its own progress from 0 to 1."""
+    return lambda share: progress(start + (end - start) * share)
+
+
 def read(context: Context, gallery: Gallery, usable: Usable, check: Check) -> list[FeatureRow]:
     """With their cached features. Embeddings that are still to come are made first."""
     if usable.key == embed.KEY and (networks := context.networks.get()):

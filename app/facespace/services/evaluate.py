@@ -1,28 +1,22 @@
 """Compare specs on a gallery under the same splits, as a job."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from facespace.errors import FacespaceError, InvalidError
-from facespace.services import auto, candidates, corpus, feasible
+from facespace.services import candidates, corpus, feasible
 from facespace.services.context import Context
-from facespace.services.corpus import Check, Progress
+from facespace.services.corpus import Progress, stage
+from facespace.services.measurement import Measurement
 from facespace.services.specs import BUILT_IN, Auto, Spec, request_from_json
 from facespace.storage import evaluations, faces, galleries, jobs, models
 from facespace.storage.database import Transaction
-from facespace.storage.faces import FeatureRow, Usable
+from facespace.storage.faces import Usable
 from facespace.storage.galleries import Gallery
 from facespace.storage.jobs import Job
 from facespace_models import FitError
-from facespace_models.audit import confusions, suspects
-from facespace_models.comparison import RANKS, Report, rehearse
-from facespace_models.evaluation import shortfall
-from facespace_models.splits import Protocol, Split, without_photos
-from facespace_models.trials import Experiment, Trials
+from facespace_models.splits import Protocol
 
 
 def submit(
@@ -57,22 +51,17 @@ def run(context: Context, job: Job, progress: Progress) -> None:
         raise FitError("no_faces", "The gallery's faces were deleted. Enrol some, then evaluate.")
     people = corpus.numbered(rows)
     splits = list(Protocol(**asked.protocol).draw(people))
-    steps, done = len(requests) * (len(splits) + 1), 0
-
-    def check() -> None:
-        progress(done / steps)
-
     results = []
     for number, request in enumerate(requests):
-        runs = _Runs(context, gallery, request, rows, check)
+        own = stage(progress, number / len(requests), (number + 1) / len(requests))
+        measurement = Measurement(context, gallery, rows, own)
         try:
-            for done, split in enumerate(splits, number * (len(splits) + 1)):  # noqa: B007
-                runs.add(split)
-            done += 1
-            results.append({"spec": request.to_json(), **runs.result()})
+            result = measurement.of(request, splits)
         except (FitError, InvalidError) as error:
-            failure = {"code": error.code, "detail": f"In a split of the gallery: {error}"}
-            results.append({"spec": request.to_json(), "error": failure})
+            result = {
+                "error": {"code": error.code, "detail": f"In a split of the gallery: {error}"}
+            }
+        results.append({"spec": request.to_json(), **result})
     outcome = {"people": int(people.max()) + 1, "faces": len(rows), "results": results}
     _finish(context, job, outcome=outcome)
 
@@ -114,78 +103,3 @@ def _settled(
             "mixed_framing", "These specs share no face. Give them all the same framing."
         )
     return settled, Usable("", tuple(sorted(located)), flawed_too=True)
-
-
-class _Runs:
-    """One request's trials. For `auto`, each split runs a search on its enrolled faces alone."""
-
-    def __init__(
-        self,
-        context: Context,
-        gallery: Gallery,
-        request: Spec | Auto,
-        rows: list[FeatureRow],
-        check: Check,
-    ) -> None:
-        self._context, self._gallery, self._request = context, gallery, request
-        self._rows, self._check = rows, check
-        self._loaded: tuple[Spec, Experiment, set[int]] | None = None
-        self._runs: list[tuple[Trials, Any, float]] = []
-        self._began, self._ranks = time.monotonic(), RANKS
-
-    def add(self, split: Split) -> None:
-        spec = self._request
-        if isinstance(spec, Auto):
-            among = {self._rows[face].face_id for face in split.enrolled}
-            context, gallery = self._context, self._gallery
-            spec = auto.choose(context, gallery, spec, lambda _: self._check(), among).spec
-        if self._loaded is None or self._loaded[0] != spec:
-            self._load(spec)
-        assert self._loaded is not None
-        _, experiment, gone = self._loaded
-        split = Split(*(np.array([f for f in part if f not in gone], int) for part in split))
-        experiment = replace(experiment, recipe=spec.recipe(len(split.enrolled)))
-        rate, fixed = spec.rate(self._gallery), spec.strictness.threshold
-        self._runs.append(rehearse(experiment, split, rate, fixed))
-        self._ranks = min(self._ranks, len(np.unique(experiment.people[split.enrolled])))
-
-    def result(self) -> dict[str, Any]:
-        assert self._loaded is not None
-        spec, experiment, _ = self._loaded
-        parts, names, thresholds = zip(*self._runs, strict=True)
-        trials, named = Trials.joined(parts), np.concatenate(names)
-        folds = without_photos(experiment.people, every_face=True)
-        audit = experiment.run(folds, ranks=RANKS, must_fit=False)
-        person_ids = list(dict.fromkeys(row.person_id for row in self._rows))
-        return {
-            **asdict(Report.of(trials, named, self._ranks)),
-            "threshold": float(np.mean(thresholds)),
-            "note": shortfall(trials, len(person_ids), spec.rate(self._gallery)),
-            "confused": [
-                asdict(each)
-                | {"person": person_ids[each.person], "taken_for": person_ids[each.taken_for]}
-                for each in confusions(trials, named)
-            ],
-            "mislabelled": [
-                asdict(each)
-                | {
-                    "face": self._rows[each.face].face_id,
-                    "person": self._rows[each.face].person_id,
-                    "resembles": person_ids[each.resembles],
-                }
-                for each in suspects(audit)
-            ],
-            "seconds": round(time.monotonic() - self._began, 2),
-        }
-
-    def _load(self, spec: Spec) -> None:
-        self._loaded = None  # free the last spec's features first
-        context, check = self._context, self._check
-        now = corpus.read(context, self._gallery, spec.usable._replace(flawed_too=True), check)
-        wanted = {row.face_id for row in self._rows}
-        now = corpus.completed(context, [r for r in now if r.face_id in wanted], spec, check)[0]
-        if not (found := {row.face_id: row for row in now}):
-            raise FitError("no_faces", "The gallery's faces were deleted.")
-        rows = [found.get(old.face_id, old)._replace(person_id=old.person_id) for old in self._rows]
-        gone = {face for face, row in enumerate(rows) if not row.data}
-        self._loaded = spec, corpus.experiment(spec, rows, check), gone

@@ -2,7 +2,7 @@
 
 from facespace.services import auto, candidates, erase, feasible, guard
 from facespace.services.context import Context
-from facespace.services.corpus import Progress
+from facespace.services.corpus import Progress, stage
 from facespace.services.fitting import fit_gallery
 from facespace.services.specs import Auto, Spec, request_from_json
 from facespace.storage import galleries, jobs, models
@@ -33,13 +33,11 @@ def run(context: Context, job: Job, progress: Progress) -> None:
     with context.database.read() as tx:
         gallery = galleries.by_id(tx, job.gallery_id)
         spec = request_from_json(models.get(tx, gallery.id, model_id).spec)
-    search, done = None, 0.0
+    search = None
     if isinstance(spec, Auto):
-        choice = auto.choose(context, gallery, spec, lambda share: progress(_SEARCH_SHARE * share))
-        spec, search, done = choice.spec, choice.record, _SEARCH_SHARE
-    fitted = fit_gallery(
-        context, gallery, spec, lambda share: progress(done + (1 - done) * share), at_most=False
-    )
+        choice = auto.choose(context, gallery, spec, stage(progress, 0, _SEARCH_SHARE))
+        spec, search, progress = choice.spec, choice.record, stage(progress, _SEARCH_SHARE, 1)
+    fitted = fit_gallery(context, gallery, spec, progress, at_most=False)
     activate = job.options["activate"]
     objection = guard.objection(context, gallery, fitted) if activate is None else None
     with context.database.write() as tx:
