@@ -69,7 +69,7 @@ class Samples:
 
     def __getitem__(self, indexes: Integers) -> "Samples":
         part = Samples(self.values[indexes])
-        if 2 * len(np.unique(indexes)) >= len(self) and len(np.unique(indexes)) == len(indexes):
+        if len(self) <= 2 * len(indexes) and len(np.unique(indexes)) == len(indexes):
             part._part_of = self, indexes
         return part
 

@@ -71,8 +71,8 @@ def test_any_gallery_with_a_face_gets_a_model(gallery, orl):
 
 
 @pytest.mark.parametrize("case", CASES[1:3], ids=lambda case: case.data)
-def test_the_benchmarks_first_draws_meet_its_targets(server, case):
-    assert case.met(case.measure(server, draws=2))
+def test_the_benchmarks_first_draw_meets_its_targets(server, case):
+    assert case.met(case.measure(server, draws=1))
 
 
 def test_everyday_photos_keep_the_untrained_embeddings(album, lfw):

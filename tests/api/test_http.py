@@ -114,7 +114,10 @@ def test_no_value_of_any_field_causes_a_server_error(scratch, document, path, da
         body |= {} if path == "/identify" else {"label": "s5"}
         content = document["paths"]["/v1/galleries/{gallery}" + path]["post"]["requestBody"]
         schema = content["content"]["application/json"]["schema"]
-    for name in schema["properties"]:
+    names = list(schema["properties"])
+    if path == "/train":  # a training takes time, so each example tries a few of its many fields
+        names = data.draw(st.lists(st.sampled_from(names), min_size=5, max_size=5, unique=True))
+    for name in names:
         response = scratch.call("POST", path, json={**body, name: data.draw(json_values)})
         assert response.status_code < 500
 

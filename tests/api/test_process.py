@@ -109,7 +109,7 @@ def test_the_files_are_private_and_the_log_holds_no_key_or_label(tmp_path):
 
 
 def test_limits_are_settings(tmp_path, orl):
-    with Server(tmp_path, max_image_bytes=20_000, max_training_bytes=8_000_000) as server:
+    with Server(tmp_path, max_image_bytes=20_000, max_training_bytes=2_500_000) as server:
         gallery = Gallery(server)
         too_large = gallery.send("/enroll", noise(0, (200, 200)), label="Ada")
         assert_problem(too_large, 413, "image_too_large", "20,000")

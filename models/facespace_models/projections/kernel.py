@@ -74,8 +74,10 @@ class Kernelised(Projection):
 @dataclass(frozen=True)
 class KernelMethod(Principal):
     def load(self, arrays: Arrays) -> Kernelised:
-        fitted = (np.asarray(arrays[name], float) for name in ("means", "coefficients", "places"))
-        return Kernelised(self, arrays["samples"], *fitted)  # type: ignore[arg-type]
+        means, coefficients, places = (
+            np.asarray(arrays[name], float) for name in ("means", "coefficients", "places")
+        )
+        return Kernelised(self, arrays["samples"], means, coefficients, places)
 
     def memory(self, size: Size) -> Memory:
         kept = size.samples + 4 * self.length(size) + 4 * size.features

@@ -5,7 +5,8 @@ maps' inner products. For the pixel-wise product z of two images, that of their 
 sum of z_i z_j over the kept pairs, so the maps are never built and full-size images are exact.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -48,29 +49,30 @@ class PolynomialPca(KernelMethod):
     )
 
     def kernel_with(self, samples: Samples) -> Kernel:
-        rows = self._scaled(samples)
-        powers = {power: self._raised(rows, power) for power in _TERMS[self.terms][0]}
-        shape = samples.values.shape[1:]
-        return lambda probes: self._products(probes, powers, shape, symmetric=False)
+        return partial(self._products, powers=self._powers(samples), shape=samples.values.shape[1:])
 
     def _gram(self, samples: Samples) -> Floats:
-        return samples.pairs(replace(self, components=1), self._all_products)
+        return samples.pairs((self.terms, self.neighbourhood), self._all_products)
 
     def _rest(self, samples: Samples) -> tuple[Numbers, Floats]:
-        return samples.with_the_rest(replace(self, components=1), self._all_products)
+        return samples.with_the_rest((self.terms, self.neighbourhood), self._all_products)
 
     def _all_products(self, samples: Samples) -> Floats:
-        rows = self._scaled(samples)
-        powers = {power: self._raised(rows, power) for power in _TERMS[self.terms][0]}
-        return self._products(rows, powers, samples.values.shape[1:], symmetric=True)
+        powers = self._powers(samples)
+        return self._products(powers[1], powers, samples.values.shape[1:])
+
+    def _powers(self, samples: Samples) -> dict[float, Floats]:
+        rows = np.asarray(samples.rows / samples.unit)
+        return {power: _raised(rows, power) for power in _TERMS[self.terms][0]}
 
     def _products(
-        self, probes: Floats, powers: dict[float, Floats], shape: tuple[int, ...], symmetric: bool
+        self, probes: Floats, powers: dict[float, Floats], shape: tuple[int, ...]
     ) -> Floats:
         """`powers` holds the samples' rows, raised to each power."""
         weights, pair_weight = _TERMS[self.terms]
+        symmetric = probes is powers[1]
         sums = {
-            power: (rows if symmetric else self._raised(probes, power)) @ rows.T
+            power: (rows if symmetric else _raised(probes, power)) @ rows.T
             for power, rows in powers.items()
         }
         # Both count each pair twice, and each pixel with itself.
@@ -84,13 +86,11 @@ class PolynomialPca(KernelMethod):
             products += weight * sums[power]
         return products
 
-    def _scaled(self, samples: Samples) -> Floats:
-        return np.asarray(samples.rows / samples.unit)
 
-    def _raised(self, rows: Floats, power: float) -> Floats:
-        if power < 1 and (rows < 0).any():
-            raise FitError("invalid_data", "The terms root take no negative grey levels.")
-        return rows if power == 1 else rows * rows * rows if power == 3 else rows**power
+def _raised(rows: Floats, power: float) -> Floats:
+    if power < 1 and (rows < 0).any():
+        raise FitError("invalid_data", "The terms root take no negative grey levels.")
+    return rows if power == 1 else rows**power
 
 
 def _near_pairs(
