@@ -70,9 +70,9 @@ def test_any_gallery_with_a_face_gets_a_model(gallery, orl):
         assert [gallery.identify(orl[each][0])["label"] for each in ("s5", "s35")] == ["s5", None]
 
 
-@pytest.mark.parametrize("case", CASES[1:3], ids=lambda case: case.data)
-def test_the_benchmarks_first_draw_meets_its_targets(server, case):
-    assert case.met(case.measure(server, draws=1))
+@pytest.mark.parametrize(("case", "draws"), [(CASES[1], 5), (CASES[2], 1)], ids=["yale", "yaleb"])
+def test_the_benchmarks_first_draws_meet_its_targets(server, case, draws):
+    assert case.met(case.measure(server, draws))
 
 
 def test_everyday_photos_keep_the_untrained_embeddings(album, lfw):
