@@ -1,6 +1,8 @@
 """Run the jobs that stand in the database, in each server process."""
 
+import ctypes
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -34,6 +36,12 @@ _HANDLERS: dict[Kind, _Handler] = {
 }
 # An evaluation can take hours, and must not hold up a training or an erasure.
 _QUEUES: tuple[tuple[Kind, ...], ...] = (("train", "clean"), ("evaluate",))
+
+
+def _release_freed_memory() -> None:
+    """glibc keeps what one refit's index freed, and the next decomposition would come on top."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class _LeaseLostError(Exception):
@@ -106,6 +114,7 @@ class _Worker:
                 if job := self._claim():
                     self._lease = _Lease(job)
                     self._carry_out(self._lease)
+                    _release_freed_memory()
                     continue
             except (_LeaseLostError, NotFoundError):
                 continue  # deleting a model or a gallery deletes its job too
@@ -149,6 +158,7 @@ class _Worker:
     def _renew(self) -> None:
         while not self._stopping.wait(_POLL_SECONDS):
             if lease := self._lease:
+                _release_freed_memory()
                 with suppress(UnavailableError), self._context.database.write() as tx:
                     lease.held = lease.held and jobs.update(
                         tx, lease.job, progress=lease.share, leased_until=self._deadline()

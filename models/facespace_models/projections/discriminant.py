@@ -93,5 +93,10 @@ class Between:
         whitened = self.factor @ spectrum.vectors[:, :count]  # H_B V S⁻¹, which is W U
         if not self._wide:
             whitened /= scale
-        shares, left = positive_eigenpairs(whitened @ whitened.T)
-        return shares, spectrum.directions(whitened.T @ (left / np.sqrt(shares)) / scale[:, None])
+        if len(whitened) >= len(scale):  # solve in the smaller space
+            whitened = whitened.T @ whitened
+            shares, right = positive_eigenpairs(whitened)
+        else:
+            shares, left = positive_eigenpairs(whitened @ whitened.T)
+            right = whitened.T @ (left / np.sqrt(shares))
+        return shares, spectrum.directions(right / scale[:, None])
