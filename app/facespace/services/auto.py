@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,6 @@ from facespace.storage.faces import FeatureRow
 from facespace.storage.galleries import Gallery
 from facespace.vision import embed
 from facespace.vision.locate import Crop
-from facespace.vision.pixels import PixelExtractor
 from facespace_models import FitError, Samples
 from facespace_models.search import Optimism, Outcome, Search
 from facespace_models.splits import sample
@@ -54,15 +54,16 @@ def choose(
     rows = [row for row in rows if among is None or row.face_id in among]
     sizes = np.bincount(corpus.numbered(rows)).tolist()
     pixels = starts.pixels and candidates.pixel_start(context, auto, starts.pixels, sizes)
-    began = time.monotonic()
-
-    def report() -> None:
-        spent = (time.monotonic() - began) / auto.time_budget
-        progress(min(max(spent, len(search.tried) / _USUAL_CANDIDATES), 1))
-
+    began, tried = time.monotonic(), count()
     chosen = [rows[face] for face in sample(corpus.numbered(rows), _MOST_FACES)]
-    bench = _Bench(context, gallery, chosen, report, with_crops=pixels is not None)
-    search = Search(bench.people, bench.prepare, began + auto.time_budget)
+    bench = _Bench(context, chosen, with_crops=pixels is not None)
+
+    def prepare(spec: Spec) -> tuple[Experiment, float]:
+        spent = (time.monotonic() - began) / auto.time_budget
+        done = min(max(spent, next(tried) / _USUAL_CANDIDATES), 1)
+        return bench.experiment(spec, lambda: progress(done)), spec.rate(gallery)
+
+    search = Search(bench.people, prepare, began + auto.time_budget)
     moves = candidates.Moves(context, auto, sizes)
     first = starts.embedding or pixels
     assert first is not None
@@ -111,39 +112,27 @@ def _row(spec: Spec, found: Outcome | FitError, winner: Spec) -> dict[str, Any]:
 class _Bench:
     """The faces of a search, held in memory so that any crop of them is quick."""
 
-    def __init__(
-        self,
-        context: Context,
-        gallery: Gallery,
-        rows: Sequence[FeatureRow],
-        after_fit: Check,
-        *,
-        with_crops: bool,
-    ) -> None:
-        self._gallery, self._after_fit = gallery, after_fit
-        self._crops: dict[str, Crop] = {}
+    def __init__(self, context: Context, rows: Sequence[FeatureRow], *, with_crops: bool) -> None:
+        crops: dict[str, Crop] = {}
         for some in corpus.in_reads(rows if with_crops else [], lambda: None):
             with context.database.read() as tx:
                 for row in some:
                     if stored := faces.crop(tx, row.face_id):
-                        self._crops[row.face_id] = Crop.decode(stored.image, stored.landmarks)
-        self._rows = [row for row in rows if not with_crops or row.face_id in self._crops]
+                        crops[row.face_id] = Crop.decode(stored.image, stored.landmarks)
+        self._rows = [row for row in rows if not with_crops or row.face_id in crops]
         if not self._rows:
             raise FitError("no_faces", "The gallery's faces were deleted. Enrol some, then train.")
         self.people = corpus.numbered(self._rows)
-        self._pixels = lru_cache(2)(self._extract)  # candidates with one crop share its products
+        # Candidates with the same crop share its samples, and so their products.
+        self._pixels = lru_cache(2)(lambda way: Samples([*map(way.extract, crops.values())]))
 
     @property
     def supports_a_search(self) -> bool:
         sizes = np.bincount(self.people)
         return len(sizes) >= _MIN_PEOPLE and bool(sizes.max() > 1)
 
-    def prepare(self, spec: Spec) -> tuple[Experiment, float]:
-        rate = spec.rate(self._gallery)
+    def experiment(self, spec: Spec, after_fit: Check) -> Experiment:
         if spec.pixels is None:
-            return corpus.experiment(spec, self._rows, self._after_fit), rate
+            return corpus.experiment(spec, self._rows, after_fit)
         recipe, samples = spec.recipe(len(self.people)), self._pixels(spec.pixels.extractor)
-        return Experiment(recipe, samples, self.people, after_fit=self._after_fit), rate
-
-    def _extract(self, extractor: PixelExtractor) -> Samples:
-        return Samples([extractor.extract(crop) for crop in self._crops.values()])
+        return Experiment(recipe, samples, self.people, after_fit=after_fit)

@@ -131,9 +131,8 @@ def _changed(spec: Spec, change: Change, auto: Auto) -> Spec | None:
     body = spec.to_json()
     method = METHODS[change.get("method", spec.method.name)]
     if "method" in change:
-        if (_holds_method(auto) and method is not Rlda) or (
-            method.needs_pixels and not spec.pixels
-        ):
+        ruled_out = _holds_method(auto) and method is not Rlda
+        if ruled_out or (method.needs_pixels and not spec.pixels):
             return None
         body = {key: value for key, value in body.items() if key not in asdict(spec.method)}
     elif not change.keys() <= body.keys() or ("margin" in change and body["framing"] != "eyes"):

@@ -58,9 +58,8 @@ def run(context: Context, job: Job, progress: Progress) -> None:
         try:
             result = measurement.of(request, splits)
         except (FitError, InvalidError) as error:
-            result = {
-                "error": {"code": error.code, "detail": f"In a split of the gallery: {error}"}
-            }
+            detail = f"In a split of the gallery: {error}"
+            result = {"error": {"code": error.code, "detail": detail}}
         results.append({"spec": request.to_json(), **result})
     outcome = {"people": int(people.max()) + 1, "faces": len(rows), "results": results}
     _finish(context, job, outcome=outcome)
