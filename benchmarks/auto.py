@@ -4,6 +4,7 @@ import argparse
 import time
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from statistics import mean
 
 from benchmarks import datasets, everyday
@@ -86,9 +87,17 @@ CASES = [
 
 def on_lfw(server: Server) -> bool:
     """Whether a bare train does as well as no training."""
-    before, after = (
-        everyday.measure(server, everyday.lfw(), **ask) for ask in ({}, {"method": "auto"})
-    )
+    [split] = everyday.lfw()
+    gallery = everyday.enrolled(server, split.enrolled)
+
+    def probe() -> dict[float, everyday.Result]:
+        ask, kinds = partial(everyday.answers, gallery), (split.known, split.strangers)
+        return everyday.results(*(everyday.in_parallel(ask, probes) for probes in kinds))
+
+    before, model, after = probe(), gallery.train(), probe()
+    search = model["search"]
+    print(f"LFW: auto tried {len(search['tried'])} in {search['seconds']} s", end=" ")
+    print(f"and chose {model['method']} on {model['features']}.")
     for rate in everyday.RATES:
         for name, result in (("untrained", before[rate]), ("auto", after[rate])):
             shares = f"{100 * result.known_named:.2f} / {100 * result.strangers_named:.2f}"

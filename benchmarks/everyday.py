@@ -8,6 +8,7 @@ import random
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import mean
 from typing import Any, NamedTuple
 
@@ -82,31 +83,33 @@ def enrolled(server: Server, people: People) -> Gallery:
     return gallery
 
 
+def answers(gallery: Gallery, probe: tuple[str, Photo]) -> dict[float, Answer]:
+    """A probe is sent at the looser rate. Only if that names it is it sent at the default too."""
+
+    def ask(**fields: object) -> Answer:
+        faces = gallery.send("/identify", probe[1], **fields).raise_for_status().json()["faces"]
+        if not faces:
+            return Answer(probe[0], None, refused=True)
+        return Answer(probe[0], faces[0]["label"], faces[0]["reason"] == "low_quality")
+
+    loose = ask(false_accept_rate=RATES[1])
+    return {RATES[0]: ask() if loose.name else loose, RATES[1]: loose}
+
+
 def measure(server: Server, splits: Iterable[Draw], **training: object) -> dict[float, Result]:
-    """The results at both rates, over the probes of all galleries.
-
-    A probe is sent at the looser rate. Only if that names it is it sent at the default rate too.
-    """
-
-    def answers(probe: tuple[str, Photo]) -> dict[float, Answer]:
-        def ask(**fields: object) -> Answer:
-            faces = gallery.send("/identify", probe[1], **fields).raise_for_status().json()["faces"]
-            if not faces:
-                return Answer(probe[0], None, refused=True)
-            return Answer(probe[0], faces[0]["label"], faces[0]["reason"] == "low_quality")
-
-        loose = ask(false_accept_rate=RATES[1])
-        return {RATES[0]: ask() if loose.name else loose, RATES[1]: loose}
-
+    """The results at both rates, over the probes of all galleries."""
     known, strangers = [], []
     for split in splits:
         gallery = enrolled(server, split.enrolled)
         if training:
             gallery.train(**training)
-        found = in_parallel(answers, split.known + split.strangers)
-        known += found[: len(split.known)]
-        strangers += found[len(split.known) :]
+        known += in_parallel(partial(answers, gallery), split.known)
+        strangers += in_parallel(partial(answers, gallery), split.strangers)
         gallery.call("DELETE").raise_for_status()
+    return results(known, strangers)
+
+
+def results(known: list[dict], strangers: list[dict]) -> dict[float, Result]:
     return {r: _result([a[r] for a in known], [a[r] for a in strangers]) for r in RATES}
 
 
@@ -153,9 +156,9 @@ def spoilt_all(split: Draw, spoil: Spoil) -> Draw:
 
 
 def whole(server: Server) -> Iterator[Row]:
-    results = measure(server, lfw())
-    yield Row("296 people, 3 photos, 0.1%", results[0.001], 0.98, 0.002, 0.005)
-    yield Row("296 people, 3 photos, 1%", results[0.01], 0.992, 0.012)
+    found = measure(server, lfw())
+    yield Row("296 people, 3 photos, 0.1%", found[0.001], 0.98, 0.002, 0.005)
+    yield Row("296 people, 3 photos, 1%", found[0.01], 0.992, 0.012)
 
 
 def small(server: Server) -> Iterator[Row]:
