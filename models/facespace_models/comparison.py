@@ -8,7 +8,7 @@ import numpy as np
 
 from facespace_models.arrays import Floats, Mask
 from facespace_models.evaluation import threshold, tightened
-from facespace_models.splits import Split
+from facespace_models.splits import Split, resampled
 from facespace_models.trials import Experiment, Trials
 
 RANKS = 20
@@ -58,14 +58,14 @@ class Report:
     def of(cls, trials: Trials, named: Mask, ranks: int) -> Self:
         """`named` says which probes got a name. `ranks` is how many candidates there were."""
         known, strangers = ~trials.stranger, trials.stranger
-        resampled = _Resampled(trials)
+        people = _Resampled(trials)
         both = known.any() and strangers.any()
         return cls(
-            resampled.share(trials.right, known),
-            resampled.share(trials.right & named, known),
-            resampled.share(~trials.right & named, known),
-            resampled.share(named, strangers),
-            resampled.equal_error_rate() if both else None,
+            people.share(trials.right, known),
+            people.share(trials.right & named, known),
+            people.share(~trials.right & named, known),
+            people.share(named, strangers),
+            people.equal_error_rate() if both else None,
             [float(np.mean(trials.rank[known] <= 1 + n)) for n in range(ranks) if known.any()],
             _curve(trials) if both else [],
             int(known.sum()),
@@ -84,7 +84,7 @@ def rehearse(experiment: Experiment, split: Split, rate: float, fixed: float | N
     trials = experiment.run([split], ranks=RANKS)
     if fixed is not None:
         return Rehearsal(trials, trials.distance <= fixed, fixed)
-    limit = threshold(experiment.part(split.enrolled), rate)
+    limit = threshold(experiment, split.enrolled, rate)
     limits = tightened(experiment, trials, np.full(len(trials), limit), split.enrolled)
     return Rehearsal(trials, trials.distance <= limits, limit)
 
@@ -121,8 +121,7 @@ class _Resampled:
     def __init__(self, trials: Trials) -> None:
         self._trials = trials
         people, self._owner = np.unique(trials.truth, return_inverse=True)
-        count = max(len(people), 1)
-        self._drawn = np.random.default_rng(0).multinomial(count, [1 / count] * count, _RESAMPLES)
+        self._drawn = resampled(max(len(people), 1), _RESAMPLES)
 
     def share(self, flags: Mask, among: Mask) -> Estimate | None:
         if not among.any():

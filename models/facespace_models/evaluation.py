@@ -59,7 +59,8 @@ def calibrate(experiment: Experiment, trials: Trials, among: Mask | bool = True)
 def thresholds(experiment: Experiment, trials: Trials, rate: float) -> Floats:
     """One for each probe. No stranger's comes from evidence that they helped to give."""
     if experiment.recipe.untrained:
-        return tightened(experiment, trials, np.full(len(trials), threshold(experiment, rate)))
+        limit = threshold(experiment, np.arange(len(experiment.people)), rate)
+        return tightened(experiment, trials, np.full(len(trials), limit))
     limits = np.full(len(trials), calibrate(experiment, trials).threshold(rate))
     strangers = np.unique(trials.truth[trials.stranger])
     for group in range(min(PEOPLE_FOLDS, len(strangers))):
@@ -81,9 +82,9 @@ def tightened(
     return np.array([for_tight_crops(*each, *size) for each in zip(limits, both, strict=True)])
 
 
-def threshold(experiment: Experiment, rate: float) -> float:
+def threshold(experiment: Experiment, enrolled: Integers, rate: float) -> float:
     """The one that the service would use with these faces enrolled and trained."""
-    whole = experiment.part(np.arange(len(experiment.people)))
+    whole = experiment.part(enrolled)
     people = whole.people
     if not whole.recipe.untrained:
         return calibrate(whole, whole.run(without_people(people), must_fit=False)).threshold(rate)

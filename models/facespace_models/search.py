@@ -12,7 +12,7 @@ from scipy.special import bdtrc, expit
 from facespace_models.arrays import Floats, Integers, Mask
 from facespace_models.errors import FitError
 from facespace_models.evaluation import Evaluation, Rates, thresholds
-from facespace_models.splits import PHOTO_FOLDS, Protocol
+from facespace_models.splits import PHOTO_FOLDS, Protocol, resampled
 from facespace_models.trials import Experiment, Trials
 
 Candidate = TypeVar("Candidate", bound=Hashable)
@@ -164,8 +164,7 @@ class Search(Generic[Candidate]):
         if len(outcomes) < 2:
             return Optimism()
         probes = self._totals(outcomes[0], np.ones(len(outcomes[0].trials)))
-        count = len(probes)
-        drawn = np.random.default_rng(0).multinomial(count, [1 / count] * count, _RESAMPLES)
+        drawn = resampled(len(probes), _RESAMPLES)
         merits = np.array([self._totals(each, each.merit) for each in outcomes])
         picked, unseen = (drawn @ merits.T).argmax(axis=1), drawn == 0
 

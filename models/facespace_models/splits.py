@@ -81,6 +81,11 @@ def sample(people: Integers, faces: int) -> Integers:
     return np.sort(order[_places(people, rng)[order] < _PROBES_A_PERSON][:faces])
 
 
+def resampled(people: int, times: int) -> Integers:
+    """(times, people): how often each person is drawn, when as many are drawn with replacement."""
+    return np.random.default_rng(0).multinomial(people, [1 / people] * people, times)
+
+
 def _places(people: Integers, rng: np.random.Generator) -> Integers:
     """Each face's place among its person's faces, in a random order."""
     order = np.lexsort((rng.random(len(people)), people))

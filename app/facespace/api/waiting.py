@@ -5,7 +5,9 @@ from typing import Annotated, Any, TypeVar
 
 import anyio
 from anyio import to_thread
+from fastapi import Response
 from pydantic import Field
+from starlette.datastructures import URL
 
 from facespace.errors import FacespaceError, InvalidError, NotFoundError, UnavailableError
 
@@ -35,6 +37,12 @@ async def settled(
 
 def failure(code: str, detail: str) -> FacespaceError:
     return (UnavailableError if code == "training_failed" else InvalidError)(code, detail)
+
+
+def point_to(response: Response, place: URL, *, pending: bool) -> None:
+    """Say whether the work is done, and where its result is or will be."""
+    response.status_code = 202 if pending else 201
+    response.headers["Location"] = place.path
 
 
 def accepted(model: type[Any]) -> dict[int | str, dict[str, Any]]:

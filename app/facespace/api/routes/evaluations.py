@@ -126,10 +126,8 @@ async def evaluate_specs(
     )
     if run.error is not None:
         raise waiting.failure(run.error.code, run.error.detail)
-    response.status_code = 202 if run.status == "running" else 201
-    response.headers["Location"] = request.url_for(
-        "get_evaluation", gallery=gallery, evaluation_id=run_id
-    ).path
+    place = request.url_for("get_evaluation", gallery=gallery, evaluation_id=run_id)
+    waiting.point_to(response, place, pending=run.status == "running")
     return run
 
 

@@ -73,10 +73,8 @@ async def train_model(
         if model.status != "failed":
             raise ConflictError(**model.error.model_dump(), model_id=model_id)
         raise waiting.failure(model.error.code, model.error.detail)
-    response.status_code = 202 if model.status == "training" else 201
-    response.headers["Location"] = request.url_for(
-        "get_model", gallery=gallery, model_id=model_id
-    ).path
+    place = request.url_for("get_model", gallery=gallery, model_id=model_id)
+    waiting.point_to(response, place, pending=model.status == "training")
     return model
 
 
