@@ -16,12 +16,14 @@ class Settings(BaseSettings):
     database_url: str | None = None
     api_key: SecretStr | None = None
     weights_dir: Path | None = None
+    url: str = "http://127.0.0.1:8000"  # where the client connects
 
     max_image_bytes: PositiveInt = 50_000_000
     max_image_pixels: PositiveInt = 120_000_000
     max_image_faces: PositiveInt = 500
     max_label_length: PositiveInt = 200
     max_metadata_bytes: PositiveInt = 16_384
+    max_archive_bytes: PositiveInt = 50_000_000_000
     max_training_bytes: PositiveInt = 2_000_000_000
     job_lease_seconds: float = Field(default=15, ge=2)
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facespace_models.arrays import Floats, Numbers
+from facespace_models.distances import Distances
 from facespace_models.evaluation import Evaluation, calibrate, evaluate, thresholds
 from facespace_models.projections import Projection
 from facespace_models.recipe import Recipe
@@ -22,6 +23,7 @@ class Trained:
     projection: Projection
     calibration: Calibration
     evaluation: Evaluation
+    distances: Distances
 
 
 def train(
@@ -56,4 +58,4 @@ def train(
     limits = thresholds(experiment, trials, false_accept_rate) if threshold is None else threshold
     calibration = calibrate(experiment, trials)
     evaluation = evaluate(trials, trials.distance <= limits, calibration.people, false_accept_rate)
-    return Trained(projection, calibration, evaluation)
+    return Trained(projection, calibration, evaluation, Distances.of(experiment, trials))

@@ -107,3 +107,22 @@ def test_a_moved_face_answers_for_its_new_owner(trained, orl):
     owner = {"person_id": person_id(trained, "s6")}
     assert trained.call("PATCH", f"/faces/{face['id']}", json=owner).json()["label"] == "s6"
     assert [trained.identify(photo)["label"] for photo in orl["s5"][:2]] == ["s6", "s5"]
+
+
+def test_people_are_found_by_any_words_of_their_label(gallery):
+    labels = ["Åsa Lind", "Lindqvist, Bo", "50% off", "a_b", "axb"]
+    faces = [gallery.enrol(label, noise(seed)) for seed, label in enumerate(labels * 2)]
+
+    def found(search):
+        return [person["label"] for person in gallery.get("/people", search=search)["items"]]
+
+    assert found("LIND") == labels[:2]
+    assert found(" lind  a\u030asa") == labels[:1]
+    assert (found("%"), found("_"), found("nobody"), found("")) == (
+        ["50% off"],
+        ["a_b"],
+        [],
+        labels,
+    )
+    first = [person["first_face_id"] for person in gallery.get("/people")["items"]]
+    assert first == [face["id"] for face in faces[:5]]

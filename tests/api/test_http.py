@@ -7,12 +7,12 @@ import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from benchmarks.datasets import Photo, encode
 from benchmarks.server import Gallery
 from facespace_models import METHODS
-from tests.helpers import assert_problem, chromium, noise
+from tests.helpers import assert_problem, noise
 
 SOME_ID = "00000000-0000-4000-8000-000000000000"
 
@@ -141,7 +141,7 @@ def test_the_openapi_document_is_complete(server, document, operations):
     for verb, _, operation in operations:
         assert operation["summary"]
         assert operation["description"]
-        if verb in ("POST", "PUT", "PATCH"):
+        if verb in ("POST", "PUT", "PATCH") and operation["operationId"] != "restore_gallery":
             assert operation["requestBody"]["content"]["application/json"]["examples"]
     for schema in schemas.values():
         assert all(
@@ -166,12 +166,13 @@ def test_the_methods_are_listed_with_their_options(server):
     assert listed["rlda"]["options"]["shrinkage"]["maximum"] == 1
 
 
-def test_the_interactive_docs_enrol_and_identify_without_the_internet(server, trained, orl):
+def test_the_interactive_docs_enrol_and_identify_without_the_internet(
+    browser, server, trained, orl
+):
     requested = []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium()).new_page()
+    with browser.new_page() as page:
         page.on("request", lambda request: requested.append(request.url))
-        page.goto(server.url)
+        page.goto(f"{server.url}/docs")
         page.get_by_role("button", name="Authorize").first.click()
         page.locator(".modal-ux input").fill(server.key)
         page.locator(".modal-ux .authorize").click()
@@ -191,3 +192,29 @@ def test_the_interactive_docs_enrol_and_identify_without_the_internet(server, tr
             form.get_by_role("button", name="Execute").click()
             expect(form.locator(".live-responses-table")).to_contain_text(reply)
     assert all(url.startswith((server.url, "data:")) for url in requested)
+
+
+def test_each_route_takes_only_the_keys_that_may_call_it(server, gallery, operations):
+    def allowed(name, **grant):
+        key = server.client.post("/v1/keys", json=grant).json()["key"]
+        headers = {"Authorization": f"Bearer {key}"}
+        passed = set()
+        for verb, path, operation in operations:
+            response = server.client.request(verb, filled(path, name) + "?typo", headers=headers)
+            if response.status_code == 403:
+                assert_problem(response, 403, "forbidden")
+            elif path.startswith("/v1"):  # the stray query stops each call before it does harm
+                assert_problem(response, 422, "unknown_field")
+                passed.add(operation["operationId"])
+        return passed
+
+    everything = {each["operationId"] for _, path, each in operations if path.startswith("/v1")}
+    looking = {"identify", "verify", "detect", "preview"}
+    assert allowed("default") == looking
+    assert allowed("default", role="enrol") == looking | {"enroll", "align"}
+    assert allowed("default", role="admin") == everything
+    bound = {"role": "admin", "gallery": gallery.name}
+    keys = {"create_key", "list_keys", "revoke_key"}
+    assert allowed(gallery.name.upper(), **bound) == everything - keys
+    assert allowed("default", **bound) == {"detect", "preview", "list_methods", "list_galleries"}
+    assert allowed("default", gallery=gallery.name) == {"detect", "preview"}

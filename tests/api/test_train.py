@@ -244,7 +244,7 @@ def test_an_older_model_matches_faces_enrolled_under_another(enrolled, orl):
 def test_faces_framed_both_ways_are_never_compared(trained, orl):
     photo = clicked(orl["s12"][0])
     assert_problem(trained.send("/identify", photo), 422, "framing_mismatch", "with cropped")
-    assert "cannot match it" in trained.enrol("s12", photo)["warnings"][0]
+    assert "cannot match this face" in trained.enrol("s12", photo)["warnings"][0]
     assert "s12" not in [each["label"] for each in trained.identify(orl["s12"][0])["candidates"]]
     assert_problem(trained.send("/verify", orl["s12"][0], label="s12"), 409, "no_usable_faces")
     assert_refused(trained, {}, 422, "mixed_framing", "Set framing")

@@ -11,21 +11,27 @@ from fastapi_offline import FastAPIOffline
 from threadpoolctl import threadpool_limits
 
 from facespace import __version__
+from facespace.admin_key import admin_key
 from facespace.api import problems
-from facespace.api.dependencies import admit
+from facespace.api.access import admit
+from facespace.api.dependencies import refuse_stray_query
 from facespace.api.routes import (
+    archives,
+    console,
     detection,
     evaluations,
     faces,
     galleries,
     health,
+    keys,
     models,
     people,
+    pictures,
+    previews,
     recognition,
     training,
 )
 from facespace.services.context import Context
-from facespace.services.keys import admin_key
 from facespace.services.runner import JobRunner
 from facespace.settings import Settings
 
@@ -40,12 +46,28 @@ Coordinates are pixels of the full-size image as a viewer shows it, with EXIF or
 _TAGS = {
     "Recognition": "Enrol, identify, verify and detect.",
     "Models": "Train and activate models.",
+    "Pictures": "The data behind the console's pictures of a model.",
     "Evaluations": "Measure and compare specs on a gallery's own faces.",
     "People": "List, rename, merge and delete people.",
     "Faces": "See, move and delete enrolled faces.",
     "Galleries": "Separate collections, each with its own people, models and settings.",
+    "Keys": "Make and revoke keys with fewer rights.",
     "Health": "Checks that need no key.",
 }
+_RESOURCES = (
+    recognition,
+    detection,
+    previews,
+    training,
+    models,
+    pictures,
+    evaluations,
+    people,
+    faces,
+    galleries,
+    archives,
+    keys,
+)
 # The framework would otherwise hand request bodies to any OpenTelemetry set-up in the process.
 _NO_TELEMETRY = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
 
@@ -67,12 +89,15 @@ def create_app() -> FastAPI:
     )
     problems.install(app)
     v1 = APIRouter(
-        prefix="/v1", dependencies=[Depends(admit)], responses=problems.documented(401, 422, 503)
+        prefix="/v1",
+        dependencies=[Depends(admit), Depends(refuse_stray_query)],
+        responses=problems.documented(401, 403, 422, 503),
     )
-    for module in (recognition, detection, training, models, evaluations, people, faces, galleries):
+    for module in _RESOURCES:
         v1.include_router(module.router)
     app.include_router(v1)
     app.include_router(health.router)
+    app.include_router(console.router)
     _complete_schemas(app)
     return app
 
@@ -84,6 +109,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     app.state.context = context = Context(settings)
     # Bounds how many decoded photos are in memory at once.
     app.state.image_threads = CapacityLimiter(2 * (os.cpu_count() or 1))
+    app.state.measuring_threads = CapacityLimiter(1)  # each may hold a training's memory
     runner = JobRunner(context)
     # With one BLAS thread, a training takes one core and leaves the others to requests.
     with threadpool_limits(1):

@@ -18,6 +18,7 @@ from facespace.api.problems import MalformedError, invalid_fields
 from facespace.errors import InvalidError, TooLargeError
 
 BYTES_BESIDE_IMAGES = 1_000_000
+BINARY = {"schema": {"type": "string", "format": "binary"}}
 
 
 class Body(BaseModel):
@@ -43,7 +44,7 @@ def validated(model: type[Parsed], fields: dict[str, Any]) -> Parsed:
 
 async def json_fields(request: Request, limit: int = BYTES_BESIDE_IMAGES) -> dict[str, Any]:
     """Read a JSON object whatever the content type says. No body is an empty object."""
-    body = b"".join([chunk async for chunk in _chunks(request, limit)])
+    body = b"".join([chunk async for chunk in chunks(request, limit)])
     try:
         fields = pydantic_core.from_json(body.removeprefix(codecs.BOM_UTF8) or b"{}")
     except ValueError as error:
@@ -62,7 +63,7 @@ async def form_or_json_fields(request: Request, limit: int) -> dict[str, Any]:
     if not request.headers.get("content-type", "").lower().startswith("multipart/"):
         return await json_fields(request, limit)
     parser = _InMemoryParser(
-        request.headers, _chunks(request, limit), max_files=20, max_fields=50, max_part_size=limit
+        request.headers, chunks(request, limit), max_files=20, max_fields=50, max_part_size=limit
     )
     try:
         form = await parser.parse()
@@ -80,7 +81,7 @@ async def form_or_json_fields(request: Request, limit: int) -> dict[str, Any]:
     return fields
 
 
-async def _chunks(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
+async def chunks(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
     def check(size: int) -> None:
         if size > limit:
             raise TooLargeError(
@@ -117,7 +118,7 @@ def upload_body(model: type[Body], **examples: object) -> dict[str, Any]:
             shape["format"] = "binary"
         elif name.endswith("cropped"):
             continue
-        elif name in ("false_accept_rate", "threshold", "select", "min_face_size"):
+        elif name in ("false_accept_rate", "threshold", "select", "min_face_size", "nearest"):
             shape = field["anyOf"][0]
         # The empty example keeps the interactive docs from filling the field with a placeholder.
         form["properties"][name] = {**shape, "description": field["description"], "example": ""}

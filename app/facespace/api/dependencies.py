@@ -1,35 +1,23 @@
-"""What routes ask for: the key, the process's context, the gallery's name and a page."""
+"""What routes ask for: the process's context, the gallery's name and a page."""
 
-import secrets
 from collections.abc import Callable
 from typing import Annotated, Any, Generic, TypeVar
 from urllib.parse import urlencode
 
 from fastapi import Depends, Path, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from facespace.api.problems import UnauthorizedError
 from facespace.errors import InvalidError
 from facespace.services.context import Context
 from facespace.storage.rows import Cursor, Page
 
 Item = TypeVar("Item")
 
-_bearer = HTTPBearer(auto_error=False, description="`facespace admin-key` prints the key.")
+GALLERY_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 
 
-async def admit(
-    request: Request, sent: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
-) -> None:
-    """Refuse a request with no valid key, or with a query string that its route would ignore."""
-    key = sent.credentials.strip().encode("latin-1") if sent else b""
-    if not secrets.compare_digest(key, request.app.state.admin_key):
-        raise UnauthorizedError(
-            "unauthorized",
-            "Send the header Authorization: Bearer KEY with a valid key. "
-            "On the server, `facespace admin-key` prints it.",
-        )
+async def refuse_stray_query(request: Request) -> None:
+    """FastAPI would ignore the query string of a route that takes none."""
     if request.query_params and not request.scope["route"].dependant.query_params:
         raise InvalidError(
             "unknown_field", "This call takes no query parameters. Put options in the body."
@@ -45,7 +33,7 @@ Service = Annotated[Context, Depends(_context)]
 GalleryName = Annotated[
     str,
     Path(
-        pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$",
+        pattern=GALLERY_NAME,
         description="The gallery's name, in any letter case. `default` always exists.",
         openapi_examples={"default": {"value": "default"}},
     ),

@@ -17,6 +17,10 @@ EXAMPLE_ID = "3f2b8c1e-7a4d-4e0b-9c55-1d6a0e8b7f42"
 _MAX_METADATA_DEPTH = 32
 
 
+def lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
 def _uuid(text: str) -> str:
     try:
         return str(UUID(text))
@@ -35,6 +39,10 @@ def _image(value: object) -> object:
         raise ValueError(
             "Send the file itself (curl: -F image=@photo.jpg) or its base64, not a path or a URL"
         ) from None
+
+
+def data_url(file: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(file).decode()}"
 
 
 def _eyes(value: object) -> object:
@@ -73,6 +81,7 @@ Image = Annotated[
     BeforeValidator(_image),
     WithJsonSchema({"type": "string", "contentEncoding": "base64"}),
 ]
+DataUrl = Annotated[str, Field(examples=["data:image/png;base64,iVBORw0KGgo="])]
 EyePoints = Annotated[tuple[tuple[float, float], tuple[float, float]], BeforeValidator(_eyes)]
 Metadata = Annotated[dict[str, Any], BeforeValidator(_metadata)]
 FaceSize = Annotated[int, Field(ge=1, le=100_000)]

@@ -19,6 +19,10 @@ class UnauthorizedError(errors.FacespaceError):
     """The request carries no valid key."""
 
 
+class ForbiddenError(errors.FacespaceError):
+    """The key does not allow the call."""
+
+
 class MalformedError(errors.FacespaceError):
     """The body cannot be parsed."""
 
@@ -26,6 +30,7 @@ class MalformedError(errors.FacespaceError):
 _STATUS: dict[type[errors.FacespaceError], int] = {
     MalformedError: 400,
     UnauthorizedError: 401,
+    ForbiddenError: 403,
     errors.NotFoundError: 404,
     errors.ConflictError: 409,
     errors.TooLargeError: 413,
@@ -36,6 +41,7 @@ _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 _EXAMPLES = {
     400: ("malformed_body", "The body is not valid JSON: trailing comma at line 1 column 18."),
     401: ("unauthorized", "Send the header Authorization: Bearer KEY with a valid key."),
+    403: ("forbidden", "This key opens only the gallery staff."),
     404: ("gallery_not_found", "There is no gallery named staff."),
     409: ("label_in_use", "Another person already has that label."),
     413: ("image_too_large", "The image has 16000 x 9000 pixels and the limit is 120,000,000."),

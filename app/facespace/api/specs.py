@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union
 from pydantic import Field, create_model
 
 from facespace.api.bodies import validated
-from facespace.api.fields import StrictnessFields
+from facespace.api.fields import StrictnessFields, lower
 from facespace.errors import InvalidError
 from facespace.services.specs import OF_PIXELS, SHIFTS_UP_TO_FACES, Auto, Spec
 from facespace.vision.locate import Framing
@@ -113,7 +113,7 @@ def any_of(models: dict[str, type[Fields]]) -> Any:
 
 def parse(models: dict[str, type[Fields]], fields: dict[str, Any]) -> tuple[Spec | Auto, Fields]:
     """A null counts as absent, and words match in any letter case."""
-    fields = {k: v.strip().lower() if isinstance(v, str) else v for k, v in fields.items()}
+    fields = {name: lower(value) for name, value in fields.items()}
     name = str(fields.get("method") or "auto")
     if (model := models.get(name)) is None:
         raise InvalidError("unknown_method", f"method must be auto, {', '.join(METHODS)}.")

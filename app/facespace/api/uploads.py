@@ -9,7 +9,7 @@ from fastapi import Request
 from pydantic import BeforeValidator, Field, model_validator
 
 from facespace.api.bodies import BYTES_BESIDE_IMAGES, Body, form_or_json_fields, validated
-from facespace.api.fields import EyePoints, FaceSize, Id, Image, Metadata, StrictnessFields
+from facespace.api.fields import EyePoints, FaceSize, Id, Image, Metadata, StrictnessFields, lower
 from facespace.services.people import Who
 from facespace.services.uploads import Select, Upload
 from facespace.settings import Settings
@@ -17,13 +17,12 @@ from facespace.settings import Settings
 EXAMPLE_IMAGE = "/9j/4AAQSkZJRg=="
 
 
-def _lower(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-class DetectRequest(Body):
+class PhotoRequest(Body):
     image: Image = Field(description="The photo: a file in a form, base64 in JSON.")
-    select: Annotated[Select, BeforeValidator(_lower)] | None = Field(
+
+
+class DetectRequest(PhotoRequest):
+    select: Annotated[Select, BeforeValidator(lower)] | None = Field(
         default=None,
         description="Take one detected face: the largest, or the one nearest the photo's centre.",
     )
@@ -106,7 +105,7 @@ class VerifyRequest(StrictnessFields, PersonFields, ImageFields):
         )
 
 
-WithImage = TypeVar("WithImage", bound=DetectRequest)
+WithImage = TypeVar("WithImage", bound=PhotoRequest)
 Result = TypeVar("Result")
 
 

@@ -32,17 +32,18 @@ def steps(context: Context, networks: Networks, gallery_id: str | None) -> Itera
 
 
 def when_weights_arrive(context: Context, stopping: threading.Event) -> None:
-    """A thread's whole life: wait for the networks, then fill every gallery."""
+    """A thread's whole life: wait for the networks, then fill every gallery, as after a restore."""
     while not stopping.is_set():
         try:
-            if networks := context.networks.get():
+            if context.faces_to_embed.is_set() and (networks := context.networks.get()):
+                context.faces_to_embed.clear()
                 for _ in steps(context, networks, None):
                     if stopping.is_set():
                         break
-                return
             stopping.wait(_POLL_SECONDS)
         except Exception:
             _log.exception("Stored faces could not be embedded. This is tried again shortly.")
+            context.faces_to_embed.set()
             stopping.wait(_RETRY_SECONDS)
 
 

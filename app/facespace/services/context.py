@@ -15,6 +15,8 @@ class Context:
         self.views = Views(self.database)
         self.networks = NetworkLoader(settings)
         self.workers: list[threading.Event] = []
+        self.faces_to_embed = threading.Event()  # set while some may lack their embedding
+        self.faces_to_embed.set()
 
     def wake_workers(self) -> None:
         """A job was added."""

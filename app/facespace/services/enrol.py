@@ -44,18 +44,8 @@ def enrol(
 
     `metadata` adds to the person's own, key by key. A repeat returns the face already stored.
     """
-    located = uploads.one_face(context, upload, name, "image")
-    crop, probe = located.crop, Probe(located)
-    if networks := context.networks.get():
-        probe.embed(networks)
-    flaw = probe.flaw(BUILT_IN)
-    if flaw and crop.located == "detected":
-        raise InvalidError(
-            "low_quality",
-            f"This face cannot be told from others: {_FLAWS[flaw]}. Send a clearer photo.",
-            flaw=flaw,
-        )
-
+    probe = examine(context, name, upload)
+    crop, flaw = probe.face.crop, probe.flaw(BUILT_IN)
     with context.views.open(name) as (tx, view):
         active, resembles = view.spec, _other_match(tx, view, probe, who)
     digest, stored = crop.digest, faces.StoredCrop(*crop.encode())
@@ -75,8 +65,23 @@ def enrol(
             galleries.log(tx, gallery.id, "enrol", [person_id])
         face = faces.get(tx, gallery.id, face_id)
 
-    warnings = _warnings(probe, active, flaw, resembles)
-    return Enrolment(face, located, repeat is None, created, resembles, warnings)
+    warnings = warnings_about(probe, active, resembles)
+    return Enrolment(face, probe.face, repeat is None, created, resembles, warnings)
+
+
+def examine(context: Context, name: str, upload: Upload) -> Probe:
+    """The face that is meant, or the refusal that enrolling it would get."""
+    probe = Probe(uploads.one_face(context, upload, name, "image"))
+    if networks := context.networks.get():
+        probe.embed(networks)
+    flaw = probe.flaw(BUILT_IN)
+    if flaw and probe.face.crop.located == "detected":
+        raise InvalidError(
+            "low_quality",
+            f"This face cannot be told from others: {_FLAWS[flaw]}. Send a clearer photo.",
+            flaw=flaw,
+        )
+    return probe
 
 
 def _settle_person(
@@ -105,18 +110,16 @@ def _other_match(tx: Transaction, view: View, probe: Probe, who: Who) -> NamedCa
     return nearest if view.accepts(nearest.distance, tightness) else None
 
 
-def _warnings(
-    probe: Probe, active: Spec, flaw: embed.Flaw | None, resembles: NamedCandidate | None
-) -> list[str]:
+def warnings_about(probe: Probe, active: Spec, resembles: NamedCandidate | None) -> list[str]:
     warnings = []
     if active.pixels and not probe.fits(active):
         wanted = active.pixels.framing
         warnings.append(
-            f"The face is stored, but the active model cannot match it: the model's faces came "
-            f"with {wanted}, and this one did not. Enrol it again with {wanted}, or train with "
-            f"framing {probe.face.crop.framing}."
+            f"The active model cannot match this face: the model's faces came with {wanted}, and "
+            f"this one did not. Enrol it with {wanted}, or train with framing "
+            f"{probe.face.crop.framing}."
         )
-    if flaw:
+    if flaw := probe.flaw(BUILT_IN):
         warnings.append(f"The face is of low quality and serves pixel models only: {_FLAWS[flaw]}.")
     if resembles:
         warnings.append(

@@ -33,7 +33,8 @@ class Fitted:
         fit = asdict(Fit(projection.components, last_seq, calibration, evaluation, search))
         # Untrained embeddings keep nothing of any face, so no deletion calls for their refit.
         face_ids = [] if self.spec.untrained else [row.face_id for row in self.rows]
-        models.complete(tx, model_id, self.spec.to_json(), fit, projection.to_arrays(), face_ids)
+        arrays = {**projection.to_arrays(), **self.trained.distances.to_arrays()}
+        models.complete(tx, model_id, self.spec.to_json(), fit, arrays, face_ids)
         faces.cache_features(tx, self.spec.usable.key, self.computed)
 
 

@@ -53,9 +53,9 @@ def get(context: Context, name: str) -> GalleryReport:
         return _report(tx, galleries.get(tx, name))
 
 
-def page(context: Context, cursor: Cursor) -> Page[GalleryReport]:
+def page(context: Context, cursor: Cursor, only: str | None) -> Page[GalleryReport]:
     with context.database.read() as tx:
-        found = galleries.page(tx, cursor)
+        found = galleries.page(tx, cursor, only)
         return Page([_report(tx, gallery) for gallery in found.items], found.next_after)
 
 

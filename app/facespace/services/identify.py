@@ -1,7 +1,7 @@
 """Say who a face is, or whether it is who it claims to be."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -20,6 +20,18 @@ from facespace.vision.locate import LocatedFace
 Reason = Literal["too_far", "low_quality", "empty_gallery"]
 
 _BACKFILL_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A request's strictness. Unless it `may_loosen`, the threshold in force is its limit."""
+
+    strictness: Strictness
+    may_loosen: bool = True
+
+    def threshold(self, at: Callable[[Strictness], float]) -> float:
+        wanted = at(self.strictness)
+        return wanted if self.may_loosen else min(wanted, at(Strictness()))
 
 
 @dataclass(frozen=True)
@@ -50,20 +62,20 @@ class Verification:
     spec: Spec
 
 
-def identify(context: Context, name: str, upload: Upload, asked: Strictness) -> Identification:
+def identify(context: Context, name: str, upload: Upload, asked: Asked) -> Identification:
     probes = [Probe(face) for face in uploads.all_faces(context, upload, name)]
-    with _ready(context, name, probes) as (_, view):
-        answers = [_answer(view, probe, asked) for probe in probes]
+    with ready(context, name, probes) as (_, view):
+        answers = [answer(view, probe, asked) for probe in probes]
     return Identification(answers, view.model_id, view.spec)
 
 
 def verify(
-    context: Context, name: str, upload: Upload, claim: Who | Upload, asked: Strictness
+    context: Context, name: str, upload: Upload, claim: Who | Upload, asked: Asked
 ) -> Verification:
     """Compare a face with an enrolled person or with a second image."""
     sent = {"image": upload, "other": claim} if isinstance(claim, Upload) else {"image": upload}
     probes = [Probe(uploads.one_face(context, each, name, field)) for field, each in sent.items()]
-    with _ready(context, name, probes) as (tx, view):
+    with ready(context, name, probes) as (tx, view):
         probe = view.encoder.probe(probes[0].features(view.spec))
         if isinstance(claim, Who):
             person_id = _claimed(tx, view, claim)
@@ -72,18 +84,20 @@ def verify(
             signatures = view.encoder.enrolled(probes[1].features(view.spec)[None])
             tightness = min(each.tightness for each in probes)
         distance = shown(view.index.distance(probe, signatures))
-        threshold = view.one_to_one_threshold(asked, tightness, len(signatures))
+        threshold = asked.threshold(
+            lambda strictness: view.one_to_one_threshold(strictness, tightness, len(signatures))
+        )
         reason = _reason(view, probes, distance, threshold)
     return Verification(reason, distance, threshold, view.model_id, view.spec)
 
 
-def _answer(view: View, probe: Probe, asked: Strictness) -> Answer:
+def answer(view: View, probe: Probe, asked: Asked) -> Answer:
     candidates = view.search(probe.features(view.spec))
     distance, tightness = None, 0.0
     if candidates:
         distance = candidates[0].distance
         tightness = view.tightness(probe, candidates[0].person_id)
-    threshold = view.threshold(asked, tightness)
+    threshold = asked.threshold(lambda strictness: view.threshold(strictness, tightness))
     return Answer(probe.face, candidates, threshold, _reason(view, [probe], distance, threshold))
 
 
@@ -98,20 +112,24 @@ def _reason(
 
 
 @contextmanager
-def _ready(context: Context, name: str, probes: list[Probe]) -> Iterator[tuple[Transaction, View]]:
+def ready(
+    context: Context, name: str, probes: list[Probe], model_id: str | None = None
+) -> Iterator[tuple[Transaction, View]]:
     """Open the gallery once the probes and all its faces have the features that its model needs.
 
     An answer from part of the gallery could give a relative's name to someone who is missing.
     """
     deadline = time.monotonic() + _BACKFILL_SECONDS
     while True:
-        with context.views.open(name) as (tx, view):
+        with context.views.open(name, model_id) as (tx, view):
             spec, incomplete = view.spec, bool(view.waiting)
             if spec.pixels or (not incomplete and all(probe.fits(spec) for probe in probes)):
                 yield tx, view
                 return
         networks = context.networks.require(
-            "The active model"
+            "This model"
+            if model_id
+            else "The active model"
             if view.gallery.active_model_id
             else "This gallery has no trained model yet, and the built-in one",
             "Without them, enrol faces with eyes or cropped=true, then POST "

@@ -1,29 +1,37 @@
-"""The admin key."""
+"""Make, check and revoke API keys."""
 
-import secrets
-import tempfile
-from contextlib import suppress
-from pathlib import Path
+import hashlib
 
-from facespace.errors import InvalidError
-from facespace.settings import Settings
-
-
-def key_file(settings: Settings) -> Path:
-    return settings.data_dir / "admin.key"
+from facespace.admin_key import new_secret
+from facespace.services.context import Context
+from facespace.storage import galleries, keys
+from facespace.storage.keys import Key, Role
+from facespace.storage.rows import Cursor, Page
 
 
-def admin_key(settings: Settings) -> str:
-    """The key from the settings or else from the data folder, where the first call makes one."""
-    if settings.api_key is not None:
-        return settings.api_key.get_secret_value()
-    path = key_file(settings)
-    if not path.exists():
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Linking a finished private file means that nobody reads half a key, or a loser's key.
-        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
-            print(f"fs_{secrets.token_urlsafe(32)}", file=draft, flush=True)
-            path.hardlink_to(draft.name)
-    if not (key := path.read_text().strip()):
-        raise InvalidError("invalid_setting", f"{path} is empty. Delete it to have a key made.")
-    return key
+def create(context: Context, name: str, role: Role, gallery: str | None) -> tuple[Key, str]:
+    """Return the key and its secret, which cannot be read again."""
+    secret = new_secret()
+    with context.database.write() as tx:
+        gallery_id = gallery and galleries.get(tx, gallery).id
+        return keys.add(tx, _digest(secret.encode()), name, role, gallery_id), secret
+
+
+def find(context: Context, secret: bytes) -> Key | None:
+    with context.database.read() as tx:
+        return keys.find(tx, _digest(secret))
+
+
+def page(context: Context, cursor: Cursor) -> Page[Key]:
+    with context.database.read() as tx:
+        return keys.page(tx, cursor)
+
+
+def revoke(context: Context, key_id: str) -> None:
+    with context.database.write() as tx:
+        keys.delete(tx, key_id)
+
+
+def _digest(secret: bytes) -> str:
+    """A secret has 256 random bits, so a slow or salted hash would add nothing."""
+    return hashlib.sha256(secret).hexdigest()

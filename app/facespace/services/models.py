@@ -42,11 +42,7 @@ def get(context: Context, name: str, model_id: str) -> ModelReport:
 def activate(context: Context, name: str, model_id: str) -> ModelReport:
     with context.database.write() as tx:
         gallery = galleries.get(tx, name)
-        model = models.get(tx, gallery.id, model_id)
-        if model.status not in ("builtin", "ready"):
-            raise ConflictError(
-                "model_not_ready", f"This model's status is {model.status}. Activate a ready one."
-            )
+        model = models.ready(tx, gallery.id, model_id)
         if Spec.of(model).pixels is None:
             context.networks.require("This model", "Without them, activate a model of pixels.")
         wanted = None if model.status == "builtin" else model.id

@@ -51,9 +51,11 @@ def checked_metadata(metadata: dict[str, Any], settings: Settings) -> dict[str, 
     return metadata
 
 
-def page(context: Context, name: str, cursor: Cursor, label: str | None) -> Page[Person]:
+def page(
+    context: Context, name: str, cursor: Cursor, label: str | None, search: str | None
+) -> Page[Person]:
     with context.database.read() as tx:
-        return people.page(tx, galleries.get(tx, name).id, cursor, label)
+        return people.page(tx, galleries.get(tx, name).id, cursor, label, search)
 
 
 def get(context: Context, name: str, person_id: str) -> Person:

@@ -37,7 +37,9 @@ def run(context: Context, job: Job, progress: Progress) -> None:
     if isinstance(spec, Auto):
         choice = auto.choose(context, gallery, spec, stage(progress, 0, _SEARCH_SHARE))
         spec, search, progress = choice.spec, choice.record, stage(progress, _SEARCH_SHARE, 1)
-    fitted = fit_gallery(context, gallery, spec, progress, at_most=False)
+    fitted = fit_gallery(
+        context, gallery, spec, progress, at_most=job.options.get("at_most", False)
+    )
     activate = job.options["activate"]
     objection = guard.objection(context, gallery, fitted) if activate is None else None
     with context.database.write() as tx:

@@ -38,13 +38,13 @@ class Upload:
 
 def detect(context: Context, upload: Upload) -> tuple[tuple[int, int], list[Sighting]]:
     """The photo's size and its faces, largest first."""
-    photo = _open(context, upload)
+    photo = open_photo(context, upload)
     return photo.size, _detect(context, photo, upload, None)
 
 
 def all_faces(context: Context, upload: Upload, gallery: str) -> Iterator[LocatedFace]:
     """Largest first. Each crop is cut when it is asked for."""
-    photo = _open(context, upload)
+    photo = open_photo(context, upload)
     if stated := _stated(photo, upload):
         return iter([stated])
     return (align_on_landmarks(photo, face) for face in _detect(context, photo, upload, gallery))
@@ -52,7 +52,7 @@ def all_faces(context: Context, upload: Upload, gallery: str) -> Iterator[Locate
 
 def one_face(context: Context, upload: Upload, gallery: str, field: str) -> LocatedFace:
     """The face that is meant in the request's `field`, or a refusal where that is unclear."""
-    photo = _open(context, upload)
+    photo = open_photo(context, upload)
     if stated := _stated(photo, upload):
         return stated
     faces = _detect(context, photo, upload, gallery)
@@ -72,7 +72,7 @@ def one_face(context: Context, upload: Upload, gallery: str, field: str) -> Loca
     return align_on_landmarks(photo, faces[0])
 
 
-def _open(context: Context, upload: Upload) -> Photo:
+def open_photo(context: Context, upload: Upload) -> Photo:
     settings = context.settings
     if len(upload.data) > settings.max_image_bytes:
         raise TooLargeError(

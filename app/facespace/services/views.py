@@ -5,7 +5,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from facespace.services.features import compute_missing
 from facespace.services.probes import Probe
@@ -162,10 +162,16 @@ class Views:
         self._slots: dict[str, _Slot] = {}
 
     @contextmanager
-    def open(self, name: str) -> Iterator[tuple[Transaction, View]]:
-        """Hold the gallery still, with every acknowledged write applied."""
+    def open(self, name: str, model_id: str | None = None) -> Iterator[tuple[Transaction, View]]:
+        """Hold the gallery still, with every acknowledged write applied.
+
+        The view of a model other than the active one is built for this use alone.
+        """
         with self._database.read() as tx:
             gallery = galleries.get(tx, name)
+            if model_id and models.ready(tx, gallery.id, model_id) != models.active(tx, gallery):
+                yield tx, View(tx, replace(gallery, active_model_id=model_id))
+                return
             slot = self._slots.setdefault(name, _Slot())
             with slot.lock:
                 if slot.view is None or not slot.view.catch_up(tx, gallery):

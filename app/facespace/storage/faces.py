@@ -130,6 +130,13 @@ def sizes(tx: Transaction, gallery_id: str, usable: Usable) -> list[int]:
     return list(tx.execute(query.group_by(faces.c.person_id), usable._asdict()).scalars())
 
 
+def some_people(tx: Transaction, gallery_id: str, usable: Usable, limit: int) -> list[str]:
+    """People with a usable face. Ids are random, so the smallest are a fair and steady sample."""
+    has_one = exists().where(faces.c.person_id == people.c.id, _USABLE)
+    query = select(people.c.id).where(people.c.gallery_id == gallery_id, has_one)
+    return list(tx.execute(query.order_by(people.c.id).limit(limit), usable._asdict()).scalars())
+
+
 def owners(tx: Transaction, face_ids: Collection[str]) -> dict[str, set[str]]:
     """The people to whom these faces now belong, by gallery id."""
     query = select(faces.c.gallery_id, faces.c.person_id).where(faces.c.id.in_(list(face_ids)))

@@ -53,8 +53,9 @@ def by_id(tx: Transaction, gallery_id: str) -> Gallery:
     return Gallery(*row)
 
 
-def page(tx: Transaction, cursor: Cursor) -> Page[Gallery]:
-    return paged(tx, select(galleries), cursor, lambda row: Gallery(*row))
+def page(tx: Transaction, cursor: Cursor, name: str | None) -> Page[Gallery]:
+    query = select(galleries) if name is None else _BY_NAME.params(name=name)
+    return paged(tx, query, cursor, lambda row: Gallery(*row))
 
 
 def add(tx: Transaction, name: str) -> str:
@@ -83,6 +84,12 @@ def log(tx: Transaction, gallery_id: str, kind: str, person_ids: Iterable[str] =
     tx.execute(changes.insert(), {"gallery_id": gallery_id, **entry})
     if revision % 100 == 0:
         tx.execute(_TRIM_LOG, {"gallery": gallery_id, "oldest": revision - _LOG_LENGTH})
+
+
+def restart_log(tx: Transaction, gallery_id: str) -> None:
+    """Everything changed. With no entry to catch up on, each process loads the gallery afresh."""
+    revision = tx.execute(_RAISE_REVISION, {"gallery": gallery_id}).scalar_one()
+    tx.execute(_TRIM_LOG, {"gallery": gallery_id, "oldest": revision})
 
 
 def people_changed(tx: Transaction, gallery: Gallery, since: int) -> set[str] | None:

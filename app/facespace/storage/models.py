@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from sqlalchemy import Integer, String, bindparam, select
 
-from facespace.errors import NotFoundError
+from facespace.errors import ConflictError, NotFoundError
 from facespace.storage.database import Transaction
 from facespace.storage.galleries import Gallery
 from facespace.storage.rows import Cursor, Page, add_row, paged
@@ -62,9 +62,18 @@ def get(tx: Transaction, gallery_id: str, model_id: str) -> Model:
     return Model(*row)
 
 
+def ready(tx: Transaction, gallery_id: str, model_id: str) -> Model:
+    model = get(tx, gallery_id, model_id)
+    if model.status not in ("builtin", "ready"):
+        raise ConflictError(
+            "model_not_ready", f"This model's status is {model.status}. Use one that is ready."
+        )
+    return model
+
+
 def with_status(tx: Transaction, gallery_id: str, status: Status) -> list[Model]:
     query = _MODELS.where(models.c.gallery_id == gallery_id, models.c.status == status)
-    return [Model(*row) for row in tx.execute(query)]
+    return [Model(*row) for row in tx.execute(query.order_by(models.c.seq))]
 
 
 def active(tx: Transaction, gallery: Gallery) -> Model:
@@ -116,10 +125,22 @@ def set_error(tx: Transaction, model_id: str, error: dict[str, Any] | None) -> N
     tx.execute(models.update().where(models.c.id == model_id), {"error": error})
 
 
-def arrays(tx: Transaction, model_id: str) -> dict[str, Numbers]:
-    query = select(model_arrays.c.name, model_arrays.c.npy)
-    rows = tx.execute(query.where(model_arrays.c.model_id == model_id))
-    return {name: np.load(BytesIO(npy), allow_pickle=False) for name, npy in rows}
+def array_files(tx: Transaction, model_id: str, prefix: str = "") -> dict[str, bytes]:
+    """The arrays whose names begin with `prefix`, in NumPy's file format."""
+    query = select(model_arrays.c.name, model_arrays.c.npy).where(
+        model_arrays.c.model_id == model_id, model_arrays.c.name.startswith(prefix)
+    )
+    return dict(tx.execute(query).all())
+
+
+def arrays(tx: Transaction, model_id: str, prefix: str = "") -> dict[str, Numbers]:
+    files = array_files(tx, model_id, prefix)
+    return {name: np.load(BytesIO(npy), allow_pickle=False) for name, npy in files.items()}
+
+
+def fitted_faces(tx: Transaction, model_id: str) -> list[str]:
+    query = select(model_faces.c.face_id).where(model_faces.c.model_id == model_id)
+    return list(tx.execute(query.order_by(model_faces.c.position)).scalars())
 
 
 def holding_erased_faces(tx: Transaction, gallery_id: str) -> list[str]:

@@ -13,8 +13,15 @@ from facespace.storage.rows import Cursor, Page, add_row, paged
 from facespace.storage.tables import faces, people
 
 _FACE_COUNT = select(func.count()).where(faces.c.person_id == people.c.id).scalar_subquery()
+_FIRST_FACE = select(faces.c.id).where(faces.c.person_id == people.c.id).order_by(faces.c.seq)
 _PEOPLE = select(
-    people.c.seq, people.c.id, people.c.created_at, people.c.label, people.c.metadata, _FACE_COUNT
+    people.c.seq,
+    people.c.id,
+    people.c.created_at,
+    people.c.label,
+    people.c.metadata,
+    _FACE_COUNT,
+    _FIRST_FACE.limit(1).scalar_subquery(),
 )
 _IN_GALLERY = _PEOPLE.where(people.c.gallery_id == bindparam("gallery"))
 _BY_ID = _IN_GALLERY.where(people.c.id == bindparam("person"))
@@ -29,6 +36,7 @@ class Person:
     label: str
     metadata: dict[str, Any]
     face_count: int
+    first_face_id: str | None
 
 
 def label_key(label: str) -> str:
@@ -51,10 +59,14 @@ def get(tx: Transaction, gallery_id: str, person_id: str) -> Person:
     return Person(*row)
 
 
-def page(tx: Transaction, gallery_id: str, cursor: Cursor, label: str | None) -> Page[Person]:
+def page(
+    tx: Transaction, gallery_id: str, cursor: Cursor, label: str | None, search: str | None
+) -> Page[Person]:
     query = _PEOPLE.where(people.c.gallery_id == gallery_id)
     if label is not None:
         query = query.where(people.c.label_key == label_key(label))
+    for word in label_key(search or "").split():
+        query = query.where(people.c.label_key.contains(word, autoescape=True))
     return paged(tx, query, cursor, lambda row: Person(*row))
 
 

@@ -154,3 +154,11 @@ evaluations = _listed(
     Index(None, "gallery_id", "seq"),
     Index(None, "job_id"),
 )
+
+keys = _listed(
+    "keys",
+    Column("digest", String(64), nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("role", String(16), nullable=False),
+    Column("gallery_id", Id, ForeignKey("galleries.id", ondelete="CASCADE")),  # null opens all
+)

@@ -31,6 +31,7 @@ LENGTH = 128
 DAMAGE_DRIFTS = 5  # the other directions come from framing and light, which spoil nothing
 
 _CACHED = np.dtype([("vector", "<f4", LENGTH), ("tightness", "<f4")])
+CACHED_BYTES = _CACHED.itemsize
 # Shares of SFace's view that a photo lacks: cut at the hairline and chin, and at brows and lips.
 _LOOSE, _TIGHT = 0.3, 0.6
 _DIM = 0.2  # a face darker than this share of white is brightened to it
@@ -93,6 +94,12 @@ def tightness_from_bytes(cached: Iterable[bytes]) -> Vector:
 
 def to_bytes(embedding: Embedding) -> bytes:
     return np.array((embedding.vector, embedding.tightness), _CACHED).tobytes()
+
+
+def is_whole(cached: bytes) -> bool:
+    """Whether these bytes can have come from `to_bytes`."""
+    length, tightness = np.linalg.norm(from_bytes([cached])), tightness_from_bytes([cached])[0]
+    return bool(abs(length - 1) < 1e-3 and 0 <= tightness <= 1)
 
 
 def aligned(networks: Networks, crop: Crop) -> Aligned:

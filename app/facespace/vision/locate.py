@@ -88,7 +88,23 @@ class Crop:
 
     @classmethod
     def decode(cls, data: bytes, points: dict[str, Any] | None) -> Self:
-        return cls(Image.open(BytesIO(data)), **points or {})
+        return cls(Image.open(BytesIO(data), formats=("JPEG", "PNG")), **points or {})
+
+    @classmethod
+    def checked(cls, data: bytes, media_type: str, points: dict[str, Any] | None) -> Self:
+        """Decode a crop from outside. Raise ValueError unless `encode` can have written it."""
+        try:
+            crop = cls.decode(data, points)
+            image = crop.image
+            fits = image.mode in ("L", "RGB") and max(image.size) <= _MAX_CROPPED_SIDE
+            if crop.eyes:
+                fits = fits and crop.eyes == _LEVEL_EYES and image.size == (_SIDE, _SIDE)
+            if fits and Image.MIME[str(image.format)] == media_type:
+                image.load()
+                return crop
+        except (OSError, SyntaxError):
+            pass
+        raise ValueError("This is no stored crop.")
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,8 @@ class Kpca(KernelMethod):
     name: ClassVar[str] = "kpca"
     variants = ({"kernel": "gaussian"},)
     kernel: Literal["polynomial", "gaussian"] = field(
-        default="polynomial", metadata={"description": "Which of the two."}
+        default="polynomial",
+        metadata={"description": "The inner product that the faces are compared by."},
     )
     degree: int | None = field(
         default=None,

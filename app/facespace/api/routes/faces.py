@@ -6,7 +6,7 @@ from anyio import to_thread
 from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from facespace.api.bodies import Body, json_body, json_fields, validated
+from facespace.api.bodies import BINARY, Body, json_body, json_fields, validated
 from facespace.api.dependencies import GalleryName, Listing, PageQuery, Service, listing
 from facespace.api.fields import EXAMPLE_ID, CreatedAt, Id, ShownId, ShownLabel
 from facespace.api.problems import documented
@@ -17,8 +17,6 @@ from facespace.vision.locate import Located
 router = APIRouter(prefix="/galleries/{gallery}/faces", tags=["Faces"], responses=documented(404))
 
 FaceId = Annotated[Id, Path(description="The face's id.")]
-
-_BINARY = {"schema": {"type": "string", "format": "binary"}}
 
 
 class Face(BaseModel):
@@ -63,7 +61,7 @@ def get_face(context: Service, gallery: GalleryName, face_id: FaceId) -> Face:
     "/{face_id}/image",
     summary="See the stored crop",
     response_class=Response,
-    responses={200: {"content": {"image/jpeg": _BINARY, "image/png": _BINARY}}},
+    responses={200: {"content": {"image/jpeg": BINARY, "image/png": BINARY}}},
 )
 def get_face_image(context: Service, gallery: GalleryName, face_id: FaceId) -> Response:
     """The crop is all that is kept of the photo."""

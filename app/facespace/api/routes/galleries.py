@@ -6,6 +6,7 @@ from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
+from facespace.api.access import Caller
 from facespace.api.bodies import Body, json_body, json_fields, validated
 from facespace.api.dependencies import GalleryName, Listing, PageQuery, Service, listing
 from facespace.api.fields import CreatedAt, FaceSize, Rate, ShownId
@@ -55,10 +56,10 @@ class Gallery(GallerySettings):
 
 @router.get("", summary="List the galleries")
 def list_galleries(
-    request: Request, context: Service, query: Annotated[PageQuery, Query()]
+    request: Request, context: Service, caller: Caller, query: Annotated[PageQuery, Query()]
 ) -> Listing[Gallery]:
-    """One page of the galleries."""
-    return listing(request, galleries.page(context, query.position()), Gallery.of)
+    """One page of the galleries that the key opens."""
+    return listing(request, galleries.page(context, query.position(), caller.gallery), Gallery.of)
 
 
 @router.put(
@@ -89,5 +90,5 @@ def get_gallery(context: Service, gallery: GalleryName) -> Gallery:
 
 @router.delete("/{gallery}", summary="Delete a gallery", status_code=204, responses=documented(404))
 def delete_gallery(context: Service, gallery: GalleryName) -> None:
-    """Erases its people, faces and models. `default` comes back empty."""
+    """Erases its people, faces and models, and revokes its keys. `default` comes back empty."""
     erase.delete_gallery(context, gallery)

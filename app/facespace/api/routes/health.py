@@ -3,7 +3,6 @@
 from typing import Literal
 
 from fastapi import APIRouter
-from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
 
 from facespace.api.dependencies import Service
@@ -28,8 +27,3 @@ def readyz(context: Service) -> Health:
     """Answers 200 when the database can be read."""
     galleries.check_storage(context)
     return Health(status="ok")
-
-
-@router.get("/", include_in_schema=False)
-async def home() -> RedirectResponse:
-    return RedirectResponse("docs")

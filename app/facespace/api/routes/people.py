@@ -26,11 +26,15 @@ class Person(BaseModel):
     label: ShownLabel
     metadata: dict[str, Any] = Field(description="Your own data.", examples=[{"badge": 17}])
     face_count: int = Field(description="How many faces are enrolled.", examples=[5])
+    first_face_id: ShownId | None = Field(description="Their oldest face, for a thumbnail.")
     created_at: CreatedAt
 
 
 class PeopleQuery(PageQuery):
     label: str | None = Field(default=None, description="Only the person with this label.")
+    search: str | None = Field(
+        default=None, max_length=200, description="Only labels that contain each of these words."
+    )
 
 
 class PersonChange(Body):
@@ -46,8 +50,8 @@ class Merge(Body):
 def list_people(
     request: Request, context: Service, gallery: GalleryName, query: Annotated[PeopleQuery, Query()]
 ) -> Listing[Person]:
-    """One page of the gallery's people. `label` matches without regard to case or normal form."""
-    page = people.page(context, gallery, query.position(), query.label)
+    """One page of the gallery's people. The filters ignore case and normal form."""
+    page = people.page(context, gallery, query.position(), query.label, query.search)
     return listing(request, page, Person.model_validate)
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from facespace.api.access import Caller
 from facespace.api.bodies import upload_body
 from facespace.api.dependencies import GalleryName, Service
 from facespace.api.fields import ShownId, ShownLabel
@@ -68,10 +69,13 @@ class Answer(Place):
     )
     distance: Distance | None = Field(description="To the first candidate, if there is one.")
     threshold: Threshold
-    candidates: list[Candidate] = Field(description="Up to five, best first, for impostors too.")
+    candidates: list[Candidate] = Field(
+        description="Up to five, best first, for impostors too. An identify key sees only the "
+        "person who is named."
+    )
 
     @classmethod
-    def of(cls, answer: identify_service.Answer) -> Self:
+    def of(cls, answer: identify_service.Answer, *, only_the_name: bool = False) -> Self:
         candidates = answer.candidates
         named = candidates[0] if answer.reason is None else None
         return cls(
@@ -83,7 +87,7 @@ class Answer(Place):
             reason=answer.reason,
             distance=candidates[0].distance if candidates else None,
             threshold=answer.threshold,
-            candidates=candidates,
+            candidates=candidates[: 1 if named else 0] if only_the_name else candidates,
         )
 
 
@@ -149,13 +153,16 @@ async def enroll(
         IdentifyRequest, photo=_PHOTO, eyes=_CLICKED, strict={**_CROPPED, "false_accept_rate": 1e-4}
     ),
 )
-async def identify(request: Request, context: Service, gallery: GalleryName) -> Identified:
+async def identify(
+    request: Request, context: Service, caller: Caller, gallery: GalleryName
+) -> Identified:
     """Gives each face a label, or flags it as an impostor and says why."""
     body = await read_upload(request, IdentifyRequest, context.settings)
+    asked = identify_service.Asked(body.strictness, may_loosen=caller.role != "identify")
     found = await on_image_thread(
-        request, lambda: identify_service.identify(context, gallery, body.upload, body.strictness)
+        request, lambda: identify_service.identify(context, gallery, body.upload, asked)
     )
-    faces = [Answer.of(answer) for answer in found.answers]
+    faces = [Answer.of(each, only_the_name=caller.role == "identify") for each in found.answers]
     return Identified(faces=faces, model=_summary(found.model_id, found.spec))
 
 
@@ -168,12 +175,14 @@ async def identify(request: Request, context: Service, gallery: GalleryName) -> 
         photos={**_PHOTO, "other": EXAMPLE_IMAGE},
     ),
 )
-async def verify(request: Request, context: Service, gallery: GalleryName) -> Verified:
+async def verify(
+    request: Request, context: Service, caller: Caller, gallery: GalleryName
+) -> Verified:
     """With embeddings the threshold is that of one comparison, so it is looser than identify's."""
     body = await read_upload(request, VerifyRequest, context.settings)
+    asked = identify_service.Asked(body.strictness, may_loosen=caller.role != "identify")
     found = await on_image_thread(
-        request,
-        lambda: identify_service.verify(context, gallery, body.upload, body.claim, body.strictness),
+        request, lambda: identify_service.verify(context, gallery, body.upload, body.claim, asked)
     )
     return Verified(
         match=found.reason is None,

@@ -1,0 +1,62 @@
+"""Which key may make which call."""
+
+import secrets
+from dataclasses import dataclass
+from typing import Annotated
+
+from anyio import to_thread
+from fastapi import Depends, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from facespace.api.problems import ForbiddenError, UnauthorizedError
+from facespace.services import keys
+from facespace.storage.keys import Role
+
+# Routes by name. A route that is not listed needs an admin key.
+_TO_IDENTIFY = {"identify", "verify", "detect", "preview"}
+_ROUTES: dict[Role, set[str]] = {
+    "identify": _TO_IDENTIFY,
+    "enrol": {*_TO_IDENTIFY, "enroll", "align"},
+}
+# What a key that is bound to a gallery may call outside it.
+_OF_NO_GALLERY = {"detect", "preview", "list_methods", "list_galleries"}
+
+_bearer = HTTPBearer(auto_error=False, description="`facespace admin-key` prints a key.")
+
+
+@dataclass(frozen=True)
+class Grant:
+    role: Role
+    gallery: str | None
+
+
+async def admit(
+    request: Request, sent: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+) -> Grant:
+    """Refuse a request whose key is missing, revoked, too weak or for another gallery."""
+    grant = await _grant(request, sent.credentials.strip().encode("latin-1") if sent else b"")
+    route = request.scope["route"].name
+    if grant.role != "admin" and route not in _ROUTES[grant.role]:
+        raise ForbiddenError(
+            "forbidden", f"A key with the role {grant.role} cannot do this. Use a stronger one."
+        )
+    gallery = request.path_params.get("gallery", "").lower()
+    if grant.gallery not in (None, gallery) and route not in _OF_NO_GALLERY:
+        raise ForbiddenError("forbidden", f"This key opens only the gallery {grant.gallery}.")
+    return grant
+
+
+async def _grant(request: Request, secret: bytes) -> Grant:
+    state = request.app.state
+    if secrets.compare_digest(secret, state.admin_key):
+        return Grant("admin", None)
+    if secret and (key := await to_thread.run_sync(keys.find, state.context, secret)):
+        return Grant(key.role, key.gallery)
+    raise UnauthorizedError(
+        "unauthorized",
+        "Send the header Authorization: Bearer KEY with a valid key. "
+        "On the server, `facespace admin-key` prints one.",
+    )
+
+
+Caller = Annotated[Grant, Depends(admit)]
