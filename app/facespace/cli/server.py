@@ -1,0 +1,66 @@
+"""The commands that work on this machine's data folder.
+
+They import the service only when they run, so that the client's commands start quickly.
+"""
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from facespace.admin_key import admin_key, key_file
+from facespace.settings import Settings
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8000,
+    workers: Annotated[int, typer.Option(min=1, help="How many processes answer.")] = 1,
+) -> None:
+    """Migrate the database, and serve the API and the console."""
+    import uvicorn
+
+    from facespace.services import galleries, weights
+    from facespace.services.context import Context
+
+    settings = Settings()
+    admin_key(settings)
+    context = Context(settings)
+    with closing(context.database):
+        galleries.prepare(context)
+
+    typer.echo(f"Data folder: {settings.data_dir}")
+    if settings.api_key is None:
+        typer.echo(f"Admin key:   run `facespace admin-key`, or read {key_file(settings)}")
+    else:
+        typer.echo("Admin key:   the value of FACESPACE_API_KEY")
+    typer.echo(f"Weights:     {weights.folder(settings)}")
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    typer.echo(f"Console:     {address}/")
+    typer.echo(f"API docs:    {address}/docs")
+    weights.provide_in_background(settings)
+    uvicorn.run(
+        "facespace.api.app:create_app",
+        factory=True,
+        host=host,
+        port=port,
+        workers=workers,
+        access_log=False,  # a query string can hold a label
+        server_header=False,
+        timeout_graceful_shutdown=5,
+    )
+
+
+def print_admin_key() -> None:
+    """Print the key that the service on this data folder accepts."""
+    typer.echo(admin_key(Settings()))
+
+
+def provide_weights() -> None:
+    """Fetch the neural networks' weights, or check those that are there."""
+    from facespace.services import weights
+
+    settings = Settings()
+    weights.provide(settings)
+    for file in weights.FILES:
+        typer.echo(f"{weights.folder(settings) / file.name}: OK")
