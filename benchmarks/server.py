@@ -36,14 +36,16 @@ class Server:
         installed = os.environ.get("FACESPACE_TEST_COMMAND")
         self._command = [installed] if installed else [sys.executable, "-m", "facespace"]
 
-    def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+    def run(self, *arguments: object, **env: str) -> subprocess.CompletedProcess[str]:
+        """Run a command of `facespace` beside the server."""
         return subprocess.run(
-            [*self._command, *arguments],
-            env=self.env,
+            [*self._command, *map(str, arguments)],
+            env={**self.env, **env},
+            stdin=subprocess.DEVNULL,
             cwd=self.folder,
             capture_output=True,
             text=True,
-            timeout=60,
+            timeout=600,
         )
 
     def start(self) -> Self:
@@ -57,7 +59,7 @@ class Server:
                 stdout=log,
                 stderr=log,
             )
-        self.url = f"http://127.0.0.1:{port}"
+        self.url = self.env["FACESPACE_URL"] = f"http://127.0.0.1:{port}"
         self.key = self.run("admin-key").stdout.strip()
         self.client = httpx.Client(
             base_url=self.url,
@@ -105,6 +107,7 @@ class Gallery:
 
     def __init__(self, server: Server, name: str = "default") -> None:
         self.server = server
+        self.name = name
         self.path = f"/v1/galleries/{name}"
 
     def call(self, method: str, path: str = "", **options: Any) -> httpx.Response:

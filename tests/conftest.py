@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from benchmarks import datasets
+from benchmarks.console import chromium
 from benchmarks.server import Server
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -49,6 +50,12 @@ def neural_server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("neural"), weights_dir=datasets.weights()) as running:
         yield running
     assert "Traceback" not in running.log.read_text()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,8 @@
+import base64
 import random
-import shutil
 import time
 
 import numpy as np
-import pytest
 from PIL import Image
 
 from benchmarks.datasets import Photo, encode
@@ -104,7 +103,14 @@ def centre(face):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-def chromium():
-    if path := shutil.which("chromium") or shutil.which("google-chrome"):
-        return path
-    pytest.skip("neither chromium nor google-chrome is on PATH")
+def from_url(data_url):
+    return Photo(base64.b64decode(data_url.partition(",")[2]))
+
+
+def write_folder(root, people):
+    """One sub-folder a person, with their photos as 1.pgm, 2.pgm and so on."""
+    for label, photos in people.items():
+        (root / label).mkdir(parents=True)
+        for number, photo in enumerate(photos, 1):
+            (root / label / f"{number}.pgm").write_bytes(photo.data)
+    return root

@@ -5,11 +5,9 @@ from io import BytesIO
 
 import numpy as np
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 from benchmarks import datasets
 from benchmarks.datasets import Photo
-from tests.helpers import chromium
 
 # Recognition uses a file's own values, so gamma and colour profiles are left out here too.
 DRAW = """async (text) => {
@@ -25,15 +23,14 @@ DRAW = """async (text) => {
 }"""
 
 
-def test_the_stored_crop_is_what_a_browser_shows(gallery):
+def test_the_stored_crop_is_what_a_browser_shows(browser, gallery):
     def small(image):
         return np.asarray(image.convert("RGB").resize((32, 32), Image.Resampling.BOX), int)
 
     paths = [p for p in datasets.folder("formats").glob("*/*") if "LICENSE" not in p.name]
     upright = datasets.folder("formats") / "webp/hopper.webp"
     differing = {}
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium()).new_page()
+    with browser.new_page() as page:
         for path in paths:
             # Chromium reads no HEIC and ignores a WebP's orientation, but these have a twin.
             twin = upright if path.match("webp/hopper*") or path.match("hopper.heif") else path
