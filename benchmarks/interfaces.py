@@ -103,13 +103,10 @@ def main() -> None:
     with temporary_server() as server, chromium() as browser:
         galleries = (crowd(server, size) for size in SIZES)
         small, large = (views(browser, gallery) | commands(gallery) for gallery in galleries)
-    print(
-        f"\n| Step | {SIZES[0]:,} people, ms | {SIZES[1]:,} people, ms | Ratio |\n| --- | --- | --- | --- |"
-    )
-    for step in small:
-        print(
-            f"| {step} | {small[step]:,.0f} | {large[step]:,.0f} | {large[step] / small[step]:.1f} |"
-        )
+    print(f"\n| Step | {SIZES[0]:,} people, ms | {SIZES[1]:,} people, ms | Ratio |")
+    print("| --- | --- | --- | --- |")
+    for step, first in small.items():
+        print(f"| {step} | {first:,.0f} | {large[step]:,.0f} | {large[step] / first:.1f} |")
 
 
 if __name__ == "__main__":

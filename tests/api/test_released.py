@@ -1,4 +1,4 @@
-"""Each released database format, from synthetic faces, with the replies that its release gave."""
+"""Each released format, from synthetic faces, with the replies that its release gave."""
 
 import json
 import sqlite3
@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.server import Server
+from benchmarks.server import Gallery, Server
 
-DUMPS = sorted((Path(__file__).parents[1] / "released").glob("*.sql"))
+RELEASED = Path(__file__).parents[1] / "released"
 
 
 def within(new, old):
@@ -21,12 +21,32 @@ def within(new, old):
     return new
 
 
-@pytest.mark.parametrize("dump", DUMPS, ids=lambda path: path.stem)
+def replay(server, stored):
+    for call in json.loads(stored.with_suffix(".json").read_text("utf-8")):
+        reply = server.client.request(call["method"], call["path"], json=call["body"]).json()
+        assert within(reply, call["reply"]) == call["reply"]
+
+
+@pytest.mark.parametrize("dump", sorted(RELEASED.glob("*.sql")), ids=lambda path: path.stem)
 def test_a_released_database_gives_the_replies_that_it_gave(tmp_path, dump):
     path = tmp_path / "old.db"
     with closing(sqlite3.connect(path)) as database:
         database.executescript(dump.read_text("utf-8"))
     with Server(tmp_path, database_url=f"sqlite:///{path}") as server:
-        for call in json.loads(dump.with_suffix(".json").read_text("utf-8")):
-            reply = server.client.request(call["method"], call["path"], json=call["body"]).json()
-            assert within(reply, call["reply"]) == call["reply"]
+        replay(server, dump)
+
+        gallery, copy = Gallery(server), Gallery(server, "copy")
+        copy.call("POST", "/restore", content=gallery.call("GET", "/export").content)
+        for picture in ("basis", "distances"):
+            own, copied = (
+                each.get(f"/models/{each.get()['active_model_id']}/{picture}")
+                for each in (gallery, copy)
+            )
+            assert own == copied
+
+
+@pytest.mark.parametrize("archive", sorted(RELEASED.glob("*.zip")), ids=lambda path: path.stem)
+def test_a_released_archive_gives_the_replies_that_it_gave(tmp_path, archive):
+    with Server(tmp_path) as server:
+        Gallery(server).call("POST", "/restore", content=archive.read_bytes()).raise_for_status()
+        replay(server, archive)

@@ -26,7 +26,7 @@ def read(tmp_path_factory):
         "sep=;\rfile;x1;y1;x2;y2\rÅ/1.jpg;27,5;52;1.063,25;52\r",
         "Eyes, door\n\ny2\tx2\tnote\ty1\tx1\tfile\n52\t1\xa0063,25\ta, b\t52\t27,5\tÅ/1.jpg\n",
         '"file","x1","y1","x2","y2"\n"Å/1.jpg","27.5","52","1,063.25","52"\n"Å/2.jpg",,,,\n',
-        'file,x1,y1,x2,y2\nÅ/1.jpg,"27,5",52,"1063,25",52\n',
+        'file,x1,y1,x2,y2\n,px,px,px,px\nÅ/1.jpg,"27,5",52,"1063,25",52\n',
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(read, text):

@@ -80,6 +80,8 @@ def test_eyes_come_from_the_table_however_it_names_the_files(tmp_path, gallery, 
     assert located == ["cropped"] * 2 + ["eyes"] * 5
     for photo in orl["s5"][:5]:
         assert gallery.send("/enroll", clicked(photo), label="Åsa").status_code == 200
+    _, report = run(gallery, folder, "--eyes", tmp_path / "eyes.csv")
+    assert [each["code"] for each in report["refused"]].count("no_eyes") == 2
 
 
 def test_a_fault_that_meets_every_photo_is_told_once(tmp_path, gallery, orl):

@@ -126,7 +126,7 @@ def test_models_are_trained_from_the_form_compared_and_rolled_back(visit, traine
 
 
 def test_a_training_shows_its_progress_or_its_failure_and_can_be_cancelled(visit, gallery, orl):
-    gallery.enrol_all({label: photos[:4] for label, photos in orl.items()})
+    gallery.enrol_all(orl)
     console = visit(gallery, "people")
     start_slow_training(gallery)
     console.open("Models")

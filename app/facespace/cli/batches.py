@@ -21,7 +21,7 @@ class Refusal(NamedTuple):
 
 
 def send_all(
-    title: str, paths: Sequence[Path], send: Callable[[Path], Result], jobs: int
+    title: str, paths: Sequence[Path], send: Callable[[Path], Result | Refusal], jobs: int
 ) -> dict[Path, Result | Refusal]:
     """An error that would meet every photo, such as a wrong key, is raised at once."""
 

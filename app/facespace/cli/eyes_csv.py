@@ -34,7 +34,7 @@ class Row:
 
 
 def read(path: Path) -> list[Row]:
-    """Rows with no position are left out, as are titles above the header."""
+    """Titles above the header, a row of units and rows with no position are left out."""
     try:
         text = path.read_text("utf-8-sig")
         separator, cells = _table(text, path)
@@ -44,7 +44,8 @@ def read(path: Path) -> list[Row]:
     if not cells:
         raise _refusal(path, "has no row of eye positions below its header")
     marks = _decimal_marks([cell for _, row in cells for cell in row[1:]], separator)
-    return [_row(line, row, marks) for line, row in cells]
+    rows = (_row(line, row, marks) for line, row in cells)
+    return [row for row in rows if row.file or row.eyes]
 
 
 def _table(text: str, path: Path) -> tuple[str, list[tuple[int, list[str]]]]:

@@ -1,6 +1,7 @@
 """Decide which file of a folder shows whom, and where its eyes are."""
 
 import os
+import sys
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -51,7 +52,8 @@ def _add_person(plan: Plan, folder: Path, nested: bool) -> None:
             "holds them. If all show this one person, add --nested.",
         )
     elif any("\ud800" <= letter <= "\udfff" for letter in folder.name):
-        plan.refuse(folder, "invalid_label", "The folder's name is not UTF-8. Rename it.")
+        detail = f"Its name is not {sys.getfilesystemencoding()}. Rename it, or change the locale."
+        plan.refuse(folder, "invalid_label", detail)
     else:
         for path in files:
             if folders.may_be_photo(path):
@@ -79,7 +81,7 @@ def add_eyes(plan: Plan, folder: Path, table: Path) -> None:
                 plan.refuse(path, "invalid_eyes", detail)
         elif not found:
             if not any(map(os.path.isfile, starts)):  # else the table covers other folders too
-                detail = f'{place}: the folder has no photo "{row.file}".'
+                detail = f'{place}: the folder has no photo "{row.file}". Mend or remove the row.'
                 plan.refuse(Path(f"{table}:{row.line}"), "no_such_photo", detail)
         elif row.eyes is None:
             plan.refuse(found[0], "invalid_eyes", f"{place}: {row.fault}")

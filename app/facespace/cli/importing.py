@@ -47,10 +47,16 @@ def import_folder(
         if plan.labels:
             _create(target)
 
-        def enrol(path: Path) -> Enrolled:
+        def enrol(path: Path) -> Enrolled | Refusal:
             if path in plan.eyes:
                 return target.enrol(path, plan.labels[path], eyes=plan.eyes[path])
-            return target.enrol(path, plan.labels[path], cropped=cropped, select=select)
+            try:
+                return target.enrol(path, plan.labels[path], cropped=cropped, select=select)
+            except ApiError as error:
+                if eyes and error.code == "weights_unavailable":
+                    detail = f"{eyes.name} has no row for it, and the server has no detector."
+                    return Refusal("no_eyes", detail)
+                raise
 
         results = send_all("Enrolling", list(plan.labels), enrol, jobs)
 

@@ -19,6 +19,7 @@ from facespace.errors import FacespaceError
 
 # Control characters, and those that reverse the text after them or cannot be encoded.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_WRONG_KEY = "The server refused the key. Set FACESPACE_API_KEY to a valid key."
 
 
 class PlainErrors(TyperGroup):
@@ -34,7 +35,9 @@ class PlainErrors(TyperGroup):
                 tell(f"FACESPACE_{str(found['loc'][0]).upper()}: {found['msg']}")
         except BrokenPipeError:
             raise
-        except (FacespaceError, OSError) as error:
+        except FacespaceError as error:
+            tell(_WRONG_KEY if error.code == "unauthorized" else error.detail)
+        except OSError as error:
             tell(str(error))
         raise typer.Exit(1)
 

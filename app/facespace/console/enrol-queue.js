@@ -24,6 +24,7 @@ export class Queue {
   groups = [];
   #backlog = [];
   #looking = 0;
+  #unsent = [];
 
   get photos() {
     return this.groups.flatMap((group) => group.photos);
@@ -84,9 +85,16 @@ export class Queue {
     );
   }
 
+  stop() {
+    this.#unsent.length = 0;
+  }
+
   /** Enrolled photos leave the queue, and refused ones stay. Any other failure stops the rest. */
   async enrol(photos, context, onEach) {
-    const left = photos.map((photo) => [photo, { ...whereIs(photo, context), label: photo.label }]);
+    const left = (this.#unsent = photos.map((photo) => [
+      photo,
+      { ...whereIs(photo, context), label: photo.label },
+    ]));
     const work = async () => {
       while (left.length) {
         const [photo, fields] = left.shift();
@@ -96,7 +104,7 @@ export class Queue {
           onEach(photo, face);
         } catch (problem) {
           if (!ABOUT_THE_PHOTO.includes(problem.status)) {
-            left.length = 0;
+            this.stop();
             throw problem;
           }
           Object.assign(photo, { problem, aligned: null, asked: fields });

@@ -25,7 +25,6 @@ export function enrolView(context) {
   ];
   const tiles = new Map();
   const all = button("Enrol all", () => enrol(queue.ready(context)), "primary");
-  const progress = h("progress", { hidden: true, "aria-label": "Enrolling" });
   let current = null;
   let nameInput = null;
 
@@ -117,7 +116,6 @@ export function enrolView(context) {
       "section.card",
       { "aria-label": "Waiting photos" },
       header,
-      progress,
       queue.groups.map(groupRow),
     );
   }
@@ -179,7 +177,12 @@ export function enrolView(context) {
 
   async function enrol(photos, following) {
     const faces = [];
-    Object.assign(progress, { hidden: false, max: photos.length, value: 0 });
+    const progress = h("progress", { "aria-label": "Enrolling", max: photos.length, value: 0 });
+    if (photos.length > 1) {
+      const stop = button("Stop", () => queue.stop(), "small");
+      fill(report, h("div.card.spread", {}, progress, stop));
+      stop.focus();
+    }
     work.inert = batch.inert = true;
     try {
       await queue.enrol(photos, context, (photo, face) => {
@@ -188,7 +191,6 @@ export function enrolView(context) {
         if (face) tiles.get(photo)?.remove();
       });
     } finally {
-      progress.hidden = true;
       work.inert = batch.inert = false;
       fill(
         report,

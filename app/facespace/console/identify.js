@@ -72,7 +72,7 @@ export function identifyView(context) {
       try {
         const { faces } = await gallery.upload("/identify", photo.file, where);
         if (stale()) return;
-        if (faces.length) show(faces, faces[0], where);
+        if (faces.length) show(faces, faces.find((face) => face.label) ?? faces[0], where);
         else say("search", "No face found", "Click the two eyes, or try a clearer photo.");
       } catch (problem) {
         if (!stale()) fill(panel, notice("bad", explain(problem, context)));
@@ -103,8 +103,8 @@ export function identifyView(context) {
       };
       const others =
         faces.length > 1 &&
-        h("p.muted", {}, `There are ${faces.length} faces. Choose a box to see its answer.`);
-      fill(panel, verdict(chosen, context, enrol), others);
+        h("p.muted", {}, `${faces.length} faces. Choose a box to see its answer.`);
+      fill(panel, others, verdict(chosen, context, enrol));
       memory.probe = { file: photo.file, where: own };
       fill(map, chosen.candidates.length > 0 && mapCard(context, context.model, memory.probe));
     }

@@ -104,7 +104,7 @@ export function plot({ points, probe }, gallery, width) {
       faces.map((face) => dot(face, r)),
     );
 
-  const named = people.filter(({ faint }) => !faint).slice(0, MOST_NAMES);
+  const named = people.filter(({ faint }) => (probe ? !faint : people.length <= MOST_NAMES));
   if (probe) named.unshift({ text: "This photo", places: [place(probe)] });
   const summary = `Map of ${counted(points.length, "face")}${probe ? ", and this photo" : ""}`;
   const picture = svg(

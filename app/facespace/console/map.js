@@ -6,9 +6,10 @@ import { counted, decimal, headcount } from "./format.js";
 import { NEAREST, plot } from "./map-plot.js";
 import { card, notice, spinner } from "./widgets.js";
 
-function caption({ points, dimensions, variance_shown }) {
+function caption({ points, dimensions, variance_shown }, { faces }) {
   const people = new Set(points.map((point) => point.person_id)).size;
-  const what = `${counted(points.length, "face")} of ${headcount(people)}.`;
+  const part = points.length < faces ? `, out of ${counted(faces, "face")}` : "";
+  const what = `${counted(points.length, "face")} of ${headcount(people)}${part}.`;
   if (dimensions <= 2) return `${what} This is the whole projection.`;
   const share = Math.round(100 * variance_shown);
   return `${what} Two of ${dimensions} dimensions show ${share}% of their spread, so faces that touch here can be far apart.`;
@@ -50,7 +51,7 @@ export function mapCard(context, model, probe) {
         fill(
           body,
           h("div.charted", {}, chart, map.probe && neighbours(map.probe, context)),
-          h("small", {}, caption(map)),
+          h("small", {}, caption(map, context.info)),
         );
     } catch (problem) {
       if (!stale()) fill(body, notice("warn", problem.message));

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from io import BytesIO
-from typing import IO, Any
+from typing import IO
 from zipfile import BadZipFile
 
 import numpy as np
@@ -15,13 +15,24 @@ from facespace.services.archives import FaceRecord, Header, Manifest, ModelRecor
 from facespace.services.specs import Fit, Spec, Strictness
 from facespace.storage.people import label_key
 from facespace.vision import embed
-from facespace.vision.locate import Crop
+from facespace.vision.locate import is_stored_crop
 from facespace.vision.pixels import MAX_CROP_SIDE, MIN_CROP_SIDE
 from facespace_models import FitError
 from facespace_models.distances import Distances
 
 # What the parsers, decoders and projections raise for content that they cannot use.
-_UNUSABLE = (ArithmeticError, BadZipFile, EOFError, FitError, LookupError, TypeError, ValueError)
+_UNUSABLE = (
+    ArithmeticError,
+    AttributeError,
+    MemoryError,
+    RuntimeError,
+    BadZipFile,
+    EOFError,
+    FitError,
+    LookupError,
+    TypeError,
+    ValueError,
+)
 
 
 class ArchiveReader:
@@ -87,12 +98,12 @@ class ArchiveReader:
             _require(statuses[manifest.active_model_id] != "builtin", "models")
 
     def _is_sound(self, face: FaceRecord) -> bool:
-        points: Any = face.landmarks and face.landmarks.model_dump()
-        crop = Crop.checked(self.crop(face), face.media_type, points)
-        if any(len(data) != self._lengths[key] for key, data in face.features.items()):
-            return False
-        cached = face.features.get(embed.KEY)
-        return crop.located == face.located and (cached is None or embed.is_whole(cached))
+        points = face.landmarks.model_dump() if face.landmarks else None
+        return (
+            is_stored_crop(self.crop(face), face.media_type, points, face.located)
+            and all(len(data) == self._lengths[key] for key, data in face.features.items())
+            and (embed.KEY not in face.features or embed.is_whole(face.features[embed.KEY]))
+        )
 
     def _check_model(self, model: ModelRecord) -> None:
         _require((model.spec is None) == (model.status == "builtin"), "models")

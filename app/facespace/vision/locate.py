@@ -90,21 +90,23 @@ class Crop:
     def decode(cls, data: bytes, points: dict[str, Any] | None) -> Self:
         return cls(Image.open(BytesIO(data), formats=("JPEG", "PNG")), **points or {})
 
-    @classmethod
-    def checked(cls, data: bytes, media_type: str, points: dict[str, Any] | None) -> Self:
-        """Decode a crop from outside. Raise ValueError unless `encode` can have written it."""
-        try:
-            crop = cls.decode(data, points)
-            image = crop.image
-            fits = image.mode in ("L", "RGB") and max(image.size) <= _MAX_CROPPED_SIDE
-            if crop.eyes:
-                fits = fits and crop.eyes == _LEVEL_EYES and image.size == (_SIDE, _SIDE)
-            if fits and Image.MIME[str(image.format)] == media_type:
-                image.load()
-                return crop
-        except (OSError, SyntaxError):
-            pass
-        raise ValueError("This is no stored crop.")
+
+def is_stored_crop(
+    data: bytes, media_type: str, points: dict[str, Any] | None, located: Located
+) -> bool:
+    """Whether `Crop.encode` can have written these, for a face that was located this way."""
+    try:
+        crop = Crop.decode(data, points)
+        image = crop.image
+        if image.mode not in ("L", "RGB") or max(image.size) > _MAX_CROPPED_SIDE:
+            return False
+        if crop.eyes and (crop.eyes, image.size) != (_LEVEL_EYES, (_SIDE, _SIDE)):
+            return False
+        image.draft("L", (1, 1))  # reads all of a JPEG in a fraction of the time
+        image.load()
+    except (OSError, SyntaxError):
+        return False
+    return (Image.MIME[str(image.format)], crop.located) == (media_type, located)
 
 
 @dataclass(frozen=True)
