@@ -136,6 +136,10 @@ def test_a_stranger_among_several_faces_is_enrolled_from_the_answer(visit, album
     expect(console.button("s5")).to_be_visible()
     assert [album.identify(orl[label][2])["label"] for label in ("s5", "s6")] == ["s5", "s6"]
 
+    console.choose(orl["s10"][0].data)
+    console.button("Enrol").click()
+    expect(console.card("Answer").get_by_role("heading", level=2)).to_contain_text("Unnamed")
+
 
 @pytest.mark.parametrize("way", ["chosen", "dropped"])
 def test_a_folder_leads_a_newcomer_to_a_first_answer(tmp_path, visit, gallery, orl, way):

@@ -15,6 +15,9 @@ const FACES_EACH = 3;
 
 export const title = (face) => face.label ?? NO_NAME[face.reason][0];
 
+/** For someone who is named later. It is random, since a label in use would join two people. */
+const standIn = () => `Unnamed ${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`;
+
 function gauge({ distance, threshold, impostor }) {
   const end = Math.min(Math.max(1.5 * threshold, 1.1 * distance), 2) || 1;
   const at = (value) => `${Math.min((100 * value) / end, 100)}%`;
@@ -49,7 +52,7 @@ function candidate({ label, person_id, distance }, context) {
 
 /** `enrol` takes the label for an unknown face. */
 export function verdict(face, context, enrol) {
-  const label = labelInput(context.gallery, { required: true, placeholder: "Name" });
+  const label = labelInput(context.gallery, { placeholder: "Name (optional)" });
   const row = h("div.actions.joined", {}, label, button("Enrol", null, "primary"));
   return h(
     "section.card.stack.verdict",
@@ -64,7 +67,11 @@ export function verdict(face, context, enrol) {
     face.distance !== null && gauge(face),
     face.impostor &&
       face.reason !== "low_quality" &&
-      form("form", () => enrol(label.input.value), field("Enrol this face as", row)),
+      form(
+        "form",
+        () => enrol(label.input.value.trim() || standIn()),
+        field("Enrol this face as", row),
+      ),
     face.candidates.length > 0 &&
       h(
         "div",
