@@ -32,8 +32,10 @@ class Fitted:
         calibration, last_seq = self.trained.calibration, self.rows[-1].seq
         fit = asdict(Fit(projection.components, last_seq, calibration, evaluation, search))
         # Untrained embeddings keep nothing of any face, so no deletion calls for their refit.
-        face_ids = [] if self.spec.untrained else [row.face_id for row in self.rows]
-        arrays = {**projection.to_arrays(), **self.trained.distances.to_arrays()}
+        face_ids, arrays = [], projection.to_arrays()
+        if not self.spec.untrained:
+            face_ids = [row.face_id for row in self.rows]
+            arrays |= self.trained.distances.to_arrays()
         models.complete(tx, model_id, self.spec.to_json(), fit, arrays, face_ids)
         faces.cache_features(tx, self.spec.usable.key, self.computed)
 

@@ -126,12 +126,11 @@ def ready(
             if spec.pixels or (not incomplete and all(probe.fits(spec) for probe in probes)):
                 yield tx, view
                 return
+        needy = "This model" if model_id else "The active model"
+        if not model_id and not view.gallery.active_model_id:
+            needy = "This gallery has no trained model yet, and the built-in one"
         networks = context.networks.require(
-            "This model"
-            if model_id
-            else "The active model"
-            if view.gallery.active_model_id
-            else "This gallery has no trained model yet, and the built-in one",
+            needy,
             "Without them, enrol faces with eyes or cropped=true, then POST "
             f"/v1/galleries/{name}/train.",
         )

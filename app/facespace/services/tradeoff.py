@@ -43,7 +43,7 @@ def of_model(context: Context, name: str, model_id: str) -> Tradeoff:
         rates = sorted({*_RATES, view.spec.rate(view.gallery)})
         thresholds = {rate: view.threshold(Strictness(rate)) for rate in rates}
         model = models.get(tx, view.gallery.id, model_id)
-        stored = {} if view.spec.untrained else models.arrays(tx, model_id, Distances.PREFIX)
+        stored = models.arrays(tx, model_id, Distances.PREFIX)
     if stored:
         distances = Distances.load(stored)
     else:
