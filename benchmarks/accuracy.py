@@ -4,7 +4,7 @@ import argparse
 from dataclasses import dataclass, field
 
 from benchmarks import datasets
-from benchmarks.protocol import MAX_PROBES, Rates, draw, mean_rates
+from benchmarks.protocol import Rates, draw, mean_rates
 from benchmarks.server import Server, temporary_server
 
 METHODS = ["pca", "lda_gsvd", "rlda"]
@@ -21,11 +21,9 @@ class Case:
     first_right: dict[str, float] = field(default_factory=dict)
     known_named: dict[str, float] = field(default_factory=dict)
 
-    def measure(
-        self, server: Server, seeds: range, max_probes: int = MAX_PROBES
-    ) -> dict[str, Rates]:
+    def measure(self, server: Server, seeds: range) -> dict[str, Rates]:
         data = datasets.of_pixels(self.data)
-        splits = [draw(data, self.people, self.photos, seed, max_probes) for seed in seeds]
+        splits = [draw(data, self.people, self.photos, seed) for seed in seeds]
         return mean_rates(server, splits, METHODS)
 
     def met(self, method: str, rates: Rates) -> bool:

@@ -60,17 +60,14 @@ class Server:
                 stderr=log,
             )
         self.url = self.env["FACESPACE_URL"] = f"http://127.0.0.1:{port}"
-        self.key = self.run("admin-key").stdout.strip()
-        self.client = httpx.Client(
-            base_url=self.url,
-            headers={"Authorization": f"Bearer {self.key}"},
-            timeout=600,
-            trust_env=False,
-        )
+        self.client = httpx.Client(base_url=self.url, timeout=600, trust_env=False)
         deadline = time.monotonic() + 60
         while self.process.poll() is None and time.monotonic() < deadline:
             with suppress(httpx.TransportError):
                 if self.client.get("/readyz").is_success:
+                    chosen = self.env.get("FACESPACE_API_KEY")
+                    self.key = chosen or (self.data_dir / "admin.key").read_text().strip()
+                    self.client.headers["Authorization"] = f"Bearer {self.key}"
                     return self
             time.sleep(0.05)
         self.stop(kill=True)

@@ -12,7 +12,7 @@ from benchmarks import datasets, everyday
 from benchmarks.accuracy import CASES, METHODS, Case, turned_photos_missed
 from benchmarks.protocol import draw, mean_rates
 
-SHAPES = {("orl", 30, 5), ("orl", 10, 5), ("orl", 3, 7), ("yaleb", 10, 10), ("yaleb", 3, 10)}
+SHAPES = {("orl", 30, 5), ("orl", 3, 7), ("yaleb", 3, 10)}  # the bundled faces add ten people
 IN_CI = [case for case in CASES if (case.data, case.people, case.photos) in SHAPES]
 
 
@@ -25,7 +25,11 @@ def test_the_bundled_faces_are_recognised_and_their_strangers_refused(server, or
 
 @pytest.mark.parametrize("case", IN_CI, ids=lambda case: f"{case.data}-{case.people}")
 def test_the_benchmarks_first_draws_meet_its_targets(server, case):
-    for method, rates in case.measure(server, range(20), max_probes=120).items():
+    data = datasets.of_pixels(case.data)
+    splits = [draw(data, case.people, case.photos, seed, max_probes=120) for seed in range(20)]
+    if not case.first_right and not case.known_named:  # its only target is for strangers
+        splits = [replace(split, known=split.known[:1]) for split in splits]
+    for method, rates in mean_rates(server, splits, METHODS).items():
         assert case.met(method, rates), (method, rates)
 
 

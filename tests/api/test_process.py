@@ -93,7 +93,8 @@ def test_several_workers_serve_one_database(tmp_path, orl):
         gallery = Gallery(server)
         gallery.enrol_all({label: orl[label][:3] for label in ("s5", "s6")})
         gallery.train()
-        assert (server.key, gallery.identify(orl["s5"][0])["label"]) == ("chosen", "s5")
+        assert gallery.identify(orl["s5"][0])["label"] == "s5"
+        assert server.run("admin-key").stdout == "chosen\n"
 
 
 def test_the_files_are_private_and_the_log_holds_no_key_or_label(tmp_path):
@@ -104,6 +105,7 @@ def test_the_files_are_private_and_the_log_holds_no_key_or_label(tmp_path):
         assert {path.stat().st_mode & 0o077 for path in files} == {0}
     log = server.log.read_text()
     assert "facespace admin-key" in log
+    assert server.run("admin-key").stdout == f"{server.key}\n"
     assert server.key not in log
     assert "Zenobia" not in log
 
