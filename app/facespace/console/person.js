@@ -92,7 +92,7 @@ export async function personView(context, id) {
   }
 
   const actions = [
-    button("Add photos", addPhotos, "primary", "plus"),
+    button("Add photos", addPhotos, "primary"),
     button("Rename", rename),
     button("Merge", merge),
     button("Delete", erase, "danger"),
