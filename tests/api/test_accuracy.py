@@ -29,7 +29,9 @@ def test_the_benchmarks_first_draws_meet_its_targets(server, case):
     splits = [draw(data, case.people, case.photos, seed, max_probes=120) for seed in range(20)]
     if not case.first_right and not case.known_named:  # its only target is for strangers
         splits = [replace(split, known=split.known[:1]) for split in splits]
-    for method, rates in mean_rates(server, splits, METHODS).items():
+    # On ORL, the bundled faces cover the other methods.
+    methods = ["rlda"] if case.data == "orl" else METHODS
+    for method, rates in mean_rates(server, splits, methods).items():
         assert case.met(method, rates), (method, rates)
 
 
