@@ -29,6 +29,11 @@ class Grant:
     role: Role
     gallery: str | None
 
+    @property
+    def trusted(self) -> bool:
+        """Whether it may loosen the threshold, and see candidates who are not named."""
+        return self.role != "identify"
+
 
 async def admit(
     request: Request, sent: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]

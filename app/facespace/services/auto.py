@@ -13,11 +13,9 @@ from facespace.services import candidates, corpus
 from facespace.services.context import Context
 from facespace.services.corpus import Check, Progress
 from facespace.services.specs import BUILT_IN, Auto, Spec
-from facespace.storage import faces
 from facespace.storage.faces import FeatureRow
 from facespace.storage.galleries import Gallery
 from facespace.vision import embed
-from facespace.vision.locate import Crop
 from facespace_models import FitError, Samples
 from facespace_models.search import Optimism, Outcome, Search
 from facespace_models.splits import sample
@@ -113,12 +111,9 @@ class _Bench:
     """The faces of a search, held in memory so that any crop of them is quick."""
 
     def __init__(self, context: Context, rows: Sequence[FeatureRow], *, with_crops: bool) -> None:
-        crops: dict[str, Crop] = {}
-        for some in corpus.in_reads(rows if with_crops else [], lambda: None):
-            with context.database.read() as tx:
-                for row in some:
-                    if stored := faces.crop(tx, row.face_id):
-                        crops[row.face_id] = Crop.decode(stored.image, stored.landmarks)
+        crops = {
+            row.face_id: crop for row, crop in corpus.crops(context, rows if with_crops else [])
+        }
         self._rows = [row for row in rows if not with_crops or row.face_id in crops]
         if not self._rows:
             raise FitError("no_faces", "The gallery's faces were deleted. Enrol some, then train.")

@@ -9,10 +9,8 @@ from facespace.errors import ConflictError
 from facespace.services import corpus
 from facespace.services.context import Context
 from facespace.services.exhibits import Exhibit
-from facespace.storage import faces
 from facespace.storage.faces import FeatureRow
 from facespace.vision import show
-from facespace.vision.locate import Crop
 from facespace.vision.pixels import PixelExtractor
 from facespace_models.arrays import Numbers
 from facespace_models.pictures import Kind, pictures
@@ -31,24 +29,19 @@ def of_model(context: Context, name: str, model_id: str, count: int) -> Basis:
     exhibit = Exhibit.of(context, name, model_id)
     rows = exhibit.sample()
     if exhibit.spec.pixels:
-        crops = exhibit.features(rows)
+        features = crops = exhibit.features(rows)
     else:
         rows, crops = _lined_up(context, rows)
-    found = pictures(
-        exhibit.projection, exhibit.features(rows), crops, corpus.numbered(rows), count
-    )
+        features = exhibit.features(rows)
+    found = pictures(exhibit.projection, features, crops, corpus.numbered(rows), count)
     return Basis(found.kind, show.grey_png(found.mean), [*map(show.signed_png, found.axes)])
 
 
 def _lined_up(context: Context, rows: Sequence[FeatureRow]) -> tuple[list[FeatureRow], Numbers]:
     """The faces of the more common framing, since only their pixels line up, with grey crops."""
     framed: dict[str, dict[FeatureRow, Numbers]] = {}
-    for some in corpus.in_reads(rows, lambda: None):
-        with context.database.read() as tx:
-            for row in some:
-                if stored := faces.crop(tx, row.face_id):
-                    crop = Crop.decode(stored.image, stored.landmarks)
-                    framed.setdefault(crop.framing, {})[row] = _FOR_EMBEDDINGS.extract(crop)
+    for row, crop in corpus.crops(context, rows):
+        framed.setdefault(crop.framing, {})[row] = _FOR_EMBEDDINGS.extract(crop)
     if not framed:
         raise ConflictError("no_usable_faces", "The gallery's faces were deleted meanwhile.")
     most = max(framed.values(), key=len)

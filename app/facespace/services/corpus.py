@@ -12,6 +12,7 @@ from facespace.storage import faces
 from facespace.storage.faces import FeatureRow, Usable
 from facespace.storage.galleries import Gallery
 from facespace.vision import embed
+from facespace.vision.locate import Crop
 from facespace_models import Samples
 from facespace_models.arrays import Integers
 from facespace_models.trials import Experiment
@@ -41,6 +42,14 @@ def in_reads(rows: Sequence[FeatureRow], check: Check) -> Iterator[Sequence[Feat
     for start in range(0, len(rows), _CROPS_A_READ):
         yield rows[start : start + _CROPS_A_READ]
         check()
+
+
+def crops(context: Context, rows: Sequence[FeatureRow]) -> Iterator[tuple[FeatureRow, Crop]]:
+    """The rows that were not deleted meanwhile, each with its crop."""
+    for some in in_reads(rows, lambda: None):
+        with context.database.read() as tx:
+            found = [(row, stored) for row in some if (stored := faces.crop(tx, row.face_id))]
+        yield from ((row, Crop.decode(stored.image, stored.landmarks)) for row, stored in found)
 
 
 def completed(

@@ -158,11 +158,11 @@ async def identify(
 ) -> Identified:
     """Gives each face a label, or flags it as an impostor and says why."""
     body = await read_upload(request, IdentifyRequest, context.settings)
-    asked = identify_service.Asked(body.strictness, may_loosen=caller.role != "identify")
+    asked = identify_service.Asked(body.strictness, may_loosen=caller.trusted)
     found = await on_image_thread(
         request, lambda: identify_service.identify(context, gallery, body.upload, asked)
     )
-    faces = [Answer.of(each, only_the_name=caller.role == "identify") for each in found.answers]
+    faces = [Answer.of(each, only_the_name=not caller.trusted) for each in found.answers]
     return Identified(faces=faces, model=_summary(found.model_id, found.spec))
 
 
@@ -180,7 +180,7 @@ async def verify(
 ) -> Verified:
     """With embeddings the threshold is that of one comparison, so it is looser than identify's."""
     body = await read_upload(request, VerifyRequest, context.settings)
-    asked = identify_service.Asked(body.strictness, may_loosen=caller.role != "identify")
+    asked = identify_service.Asked(body.strictness, may_loosen=caller.trusted)
     found = await on_image_thread(
         request, lambda: identify_service.verify(context, gallery, body.upload, body.claim, asked)
     )
