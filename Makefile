@@ -10,8 +10,11 @@ run: .venv/run.stamp  ## Start the service. Pass options as ARGS="--port 9000".
 test: .venv/dev.stamp
 	$(BIN)/pytest --numprocesses=2 --dist=worksteal $(ARGS)
 
-demo accuracy auto everyday speed interfaces memory: .venv/dev.stamp
+demo accuracy auto everyday interfaces memory: .venv/dev.stamp
 	$(BIN)/python -m benchmarks.$@ $(ARGS)
+
+speed: .venv/dev.stamp .venv/deepface.stamp
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 papers: .venv/papers.stamp
 	$(BIN)/python -m benchmarks.papers $(ARGS)
@@ -48,11 +51,17 @@ lint: .venv/dev.stamp
 	$(PIP) --no-deps --upgrade --target .venv/peers -r requirements/peers.txt
 	@touch $@
 
+.venv/deepface.stamp: .venv/venv.stamp requirements/deepface.txt
+	$(PYTHON) -m venv .venv/deepface
+	.venv/deepface/bin/pip install --quiet --disable-pip-version-check -r requirements/deepface.txt
+	@touch $@
+
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate $(ARGS)
 
 lock:  ## Needs uv. ARGS=--upgrade moves to the newest versions.
-	$(COMPILE) pyproject.toml --group dev -o requirements/dev.txt
-	$(COMPILE) pyproject.toml -c requirements/dev.txt -o requirements/run.txt
+	$(COMPILE) pyproject.toml --all-extras --group dev -o requirements/dev.txt
+	$(COMPILE) pyproject.toml --all-extras -c requirements/dev.txt -o requirements/run.txt
 	$(COMPILE) --group build -c requirements/dev.txt -o requirements/build.txt
+	$(COMPILE) --group deepface -o requirements/deepface.txt
 	$(COMPILE) --group papers -c requirements/dev.txt -o requirements/papers.txt
 	$(COMPILE) --group peers -c requirements/dev.txt --no-deps -o requirements/peers.txt

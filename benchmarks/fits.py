@@ -11,7 +11,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from threadpoolctl import threadpool_limits
 
 from benchmarks import datasets
-from benchmarks.speed import in_turns
+from benchmarks.timing import in_turns
 from facespace.vision.locate import Crop
 from facespace.vision.pixels import PixelExtractor
 from facespace_models import Fisherfaces, Kpca, LdaGsvd, Method, Pca, PlainKnn, Rlda

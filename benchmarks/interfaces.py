@@ -9,15 +9,9 @@ from playwright.sync_api import Browser
 from benchmarks import datasets
 from benchmarks.console import Console, chromium
 from benchmarks.server import Gallery, Server, temporary_server
-from benchmarks.speed import milliseconds
+from benchmarks.timing import milliseconds, seconds
 
 SIZES = (100, 10_000)
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def command(server: Server, *arguments: object, status: int = 0) -> float:

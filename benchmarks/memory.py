@@ -2,24 +2,17 @@
 
 import argparse
 import random
-import re
 import time
-from pathlib import Path
 
 from benchmarks import datasets
 from benchmarks.datasets import Photo, encode
 from benchmarks.everyday import in_parallel
-from benchmarks.server import Gallery, Server, temporary_server
+from benchmarks.server import Gallery, temporary_server
 from facespace_models import METHODS
 
 MOST_BYTES = 2_000_000_000
 MUST_TRAIN = ("pca", "2dpca", "lda_gsvd", "rlda", "fisherfaces")
 PHOTOS = 5
-
-
-def peak_bytes(server: Server) -> int:
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return 1024 * int(re.search(r"VmHWM:\s+(\d+)", status)[1])
 
 
 def enrol(gallery: Gallery, count: int) -> None:
@@ -54,7 +47,7 @@ def main() -> int:
             reply = gallery.call("POST", "/train", json={"method": method, "wait": 600})
             seconds = time.monotonic() - start
             gallery.send("/identify", probe)
-            outcome, peak = reply.json().get("code") or reply.json()["status"], peak_bytes(server)
+            outcome, peak = reply.json().get("code") or reply.json()["status"], server.peak_memory()
             allowed = ("ready",) if method in MUST_TRAIN else ("ready", "training_too_large")
             met = outcome in allowed and peak <= MOST_BYTES
             missed += not met

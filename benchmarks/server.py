@@ -1,6 +1,7 @@
 """A real Facespace process on loopback, and a client for one of its galleries."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,21 +19,39 @@ import httpx
 from benchmarks.datasets import Photo
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def wait_until_up(process: subprocess.Popen, client: httpx.Client, path: str, log: Path) -> None:
+    deadline = time.monotonic() + 60
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(httpx.TransportError):
+            if client.get(path).is_success:
+                return
+        time.sleep(0.05)
+    process.kill()
+    raise RuntimeError(f"The server did not start:\n{log.read_text()}")
+
+
 class Server:
     """Runs `facespace serve` in a folder of its own. Settings are given without their prefix.
 
-    It has no weights and fetches none, unless `weights_dir` is given.
+    It has no weights and fetches none, unless `weights_dir` is given. With `workers` None it
+    has as many as a default start.
     """
 
-    def __init__(self, folder: Path, workers: int = 1, **settings: object) -> None:
+    def __init__(self, folder: Path, workers: int | None = 1, **settings: object) -> None:
         self.folder = folder
         self.data_dir = folder / "data"
         self.log = folder / "server.log"
-        self._workers = workers
+        self._options = [f"--workers={workers}"] if workers else []
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("FACESPACE_")}
         defaults = {"data_dir": self.data_dir, "weights_dir": folder / "weights"}
         for name, value in {**defaults, **settings}.items():
-            self.env[f"FACESPACE_{name.upper()}"] = str(value)
+            if value is not None:
+                self.env[f"FACESPACE_{name.upper()}"] = str(value)
         # Pointing this at another environment's command tests that installation.
         installed = os.environ.get("FACESPACE_TEST_COMMAND")
         self._command = [installed] if installed else [sys.executable, "-m", "facespace"]
@@ -49,11 +69,10 @@ class Server:
         )
 
     def start(self) -> Self:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [*self._command, "serve", f"--port={port}", f"--workers={self._workers}"],
+                [*self._command, "serve", f"--port={port}", *self._options],
                 env=self.env,
                 cwd=self.folder,
                 stdout=log,
@@ -61,17 +80,11 @@ class Server:
             )
         self.url = self.env["FACESPACE_URL"] = f"http://127.0.0.1:{port}"
         self.client = httpx.Client(base_url=self.url, timeout=600, trust_env=False)
-        deadline = time.monotonic() + 60
-        while self.process.poll() is None and time.monotonic() < deadline:
-            with suppress(httpx.TransportError):
-                if self.client.get("/readyz").is_success:
-                    chosen = self.env.get("FACESPACE_API_KEY")
-                    self.key = chosen or (self.data_dir / "admin.key").read_text().strip()
-                    self.client.headers["Authorization"] = f"Bearer {self.key}"
-                    return self
-            time.sleep(0.05)
-        self.stop(kill=True)
-        raise RuntimeError(f"The server did not start:\n{self.log.read_text()}")
+        wait_until_up(self.process, self.client, "/readyz", self.log)
+        chosen = self.env.get("FACESPACE_API_KEY")
+        self.key = chosen or (self.data_dir / "admin.key").read_text().strip()
+        self.client.headers["Authorization"] = f"Bearer {self.key}"
+        return self
 
     def stop(self, *, kill: bool = False) -> None:
         self.client.close()
@@ -81,11 +94,22 @@ class Server:
             self.process.terminate()
         self.process.wait(30)
 
+    def twin(self) -> Self:
+        """Another server with the same settings, not yet started."""
+        other = copy(self)
+        other.env = self.env.copy()
+        return other
+
     def __enter__(self) -> Self:
         return self.start()
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+    def peak_memory(self) -> int:
+        """The peak of a server with one worker, in bytes. It needs Linux."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return 1024 * int(re.search(r"VmHWM:\s+(\d+)", status)[1])
 
     def new_gallery(self) -> "Gallery":
         gallery = Gallery(self, uuid.uuid4().hex)

@@ -4,7 +4,7 @@ from alembic import context
 from sqlalchemy import Connection
 
 from facespace.settings import Settings
-from facespace.storage.database import Database
+from facespace.storage.connect import connect
 from facespace.storage.tables import metadata
 
 
@@ -16,5 +16,5 @@ def _run(connection: Connection) -> None:
 if given := context.config.attributes.get("connection"):
     _run(given)
 else:
-    with Database(Settings()).write() as opened:
+    with connect(Settings()).write() as opened:
         _run(opened)

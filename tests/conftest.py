@@ -1,15 +1,31 @@
 import os
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import settings
 
-from benchmarks import datasets
+from benchmarks import datasets, postgres
 from benchmarks.console import chromium
 from benchmarks.server import Server
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 pytest.register_assert_rewrite("tests.helpers")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="run the servers on PostgreSQL")
+
+
+def pytest_collection_modifyitems(config, items):
+    def runs(item):
+        if not config.option.postgres:
+            return not item.get_closest_marker("postgres")
+        uses_one = "cluster" in item.fixturenames or item.get_closest_marker("postgres")
+        return uses_one and not item.get_closest_marker("sqlite")
+
+    config.hook.pytest_deselected(items=[item for item in items if not runs(item)])
+    items[:] = filter(runs, items)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -38,16 +54,30 @@ def orl():
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server")) as running:
+def cluster(request):
+    """None on SQLite."""
+    with postgres.cluster() if request.config.option.postgres else nullcontext() as running:
+        yield running
+
+
+@pytest.fixture
+def database(cluster):
+    """The settings that give a test's own servers a new database."""
+    return postgres.settings(cluster)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, cluster):
+    with Server(tmp_path_factory.mktemp("server"), **postgres.settings(cluster)) as running:
         yield running
     assert "Traceback" not in running.log.read_text()
 
 
 @pytest.fixture(scope="session")
-def neural_server(tmp_path_factory):
+def neural_server(tmp_path_factory, cluster):
     """Unlike `server`, it has the weights."""
-    with Server(tmp_path_factory.mktemp("neural"), weights_dir=datasets.weights()) as running:
+    settings = {"weights_dir": datasets.weights(), **postgres.settings(cluster)}
+    with Server(tmp_path_factory.mktemp("neural"), **settings) as running:
         yield running
     assert "Traceback" not in running.log.read_text()
 

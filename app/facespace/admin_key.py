@@ -21,6 +21,12 @@ def admin_key(settings: Settings) -> str:
     """The key from the settings or else from the data folder, where the first call makes one."""
     if settings.api_key is not None:
         return settings.api_key.get_secret_value()
+    if settings.on_postgres:
+        raise InvalidError(
+            "invalid_setting",
+            "Replicas on PostgreSQL must accept one admin key. Set FACESPACE_API_KEY to the same "
+            "secret on each, such as one from `openssl rand -hex 32`.",
+        )
     path = key_file(settings)
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

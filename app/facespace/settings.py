@@ -1,5 +1,6 @@
 """The settings, read from `FACESPACE_*` environment variables."""
 
+import re
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -13,10 +14,11 @@ class Settings(BaseSettings):
     )
 
     data_dir: Path = Field(default_factory=lambda: user_data_path("facespace", appauthor=False))
-    database_url: str | None = None
+    database_url: SecretStr | None = None
     api_key: SecretStr | None = None
     weights_dir: Path | None = None
     url: str = "http://127.0.0.1:8000"  # where the client connects
+    threads: PositiveInt | None = None  # for all workers together
 
     max_image_bytes: PositiveInt = 50_000_000
     max_image_pixels: PositiveInt = 120_000_000
@@ -26,6 +28,11 @@ class Settings(BaseSettings):
     max_archive_bytes: PositiveInt = 50_000_000_000
     max_training_bytes: PositiveInt = 2_000_000_000
     job_lease_seconds: float = Field(default=15, ge=2)
+
+    @property
+    def on_postgres(self) -> bool:
+        url = self.database_url.get_secret_value() if self.database_url else ""
+        return re.match(r"\s*postgres(ql)?[:+]", url, re.IGNORECASE) is not None
 
     @field_validator("data_dir", "weights_dir")
     @classmethod

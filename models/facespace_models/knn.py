@@ -3,15 +3,14 @@
 Identify, verify, calibration and evaluation all go through this module.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic
 
 import numpy as np
 
 from facespace_models.arrays import Floats, unit_rows
-
-Key = TypeVar("Key", bound=Hashable)
+from facespace_models.rows import Key, Rows
 
 DEFAULT_K = 3
 SHORTLIST = 32
@@ -78,50 +77,41 @@ class Index(Generic[Key]):
 
     def __init__(self, vote: Vote | None = None) -> None:
         self.vote = vote or Vote()
-        self._rows: dict[Key, int] = {}
-        self._people: list[Key] = []
-        self._signatures: list[Floats] = []
-        self._means: Floats = np.empty((0, 0), np.float32)
+        self._signatures: dict[Key, Floats] = {}
+        self._means = Rows[Key]()
         self.faces = 0
 
     def __len__(self) -> int:
-        return len(self._people)
+        return len(self._signatures)
 
     def __contains__(self, person: Key) -> bool:
-        return person in self._rows
+        return person in self._signatures
 
     def __iter__(self) -> Iterator[Key]:
-        return iter(self._people)
+        return iter(self._signatures)
 
     def __getitem__(self, person: Key) -> Floats:
-        return self._signatures[self._rows[person]]
+        return self._signatures[person]
 
     def put(self, person: Key, signatures: Floats) -> None:
         """Add a person with signatures (faces, length), or replace what they had."""
-        self.discard(person)
-        row = len(self)
-        if row == len(self._means):
-            grown = np.zeros((2 * row + 8, signatures.shape[1]), np.float32)
-            if row:
-                grown[:row] = self._means
-            self._means = grown
-        self._means[row] = unit_rows(signatures.mean(axis=0))
-        self._rows[person] = row
-        self._people.append(person)
-        self._signatures.append(signatures.copy())  # a view would keep deleted neighbours alive
-        self.faces += len(signatures)
+        self.update({person: signatures})
+
+    def update(self, people: Mapping[Key, Floats]) -> None:
+        """`put` for one or more people at once."""
+        for person in people:
+            self.discard(person)
+        sums = np.array([np.add.reduce(own) for own in people.values()], np.float32)
+        self._means.extend(list(people), unit_rows(sums))
+        for person, own in people.items():
+            self._signatures[person] = own.copy()  # a view would keep deleted neighbours alive
+            self.faces += len(own)
 
     def discard(self, person: Key) -> None:
-        """Forget a person, if present, by moving the last row into their place."""
-        if (row := self._rows.get(person)) is None:
-            return
-        last = len(self) - 1
-        self.faces -= len(self._signatures[row])
-        self._rows[self._people[last]] = row
-        self._people[row], self._signatures[row] = self._people[last], self._signatures[last]
-        self._means[row] = self._means[last]
-        self._means[last] = 0
-        del self._rows[person], self._people[last], self._signatures[last]
+        """Forget a person, if present."""
+        if person in self:
+            self.faces -= len(self._signatures.pop(person))
+            self._means.remove(person)
 
     def distance(self, probe: Floats, signatures: Floats) -> float:
         """From a probe to one person, who need not be in the index."""
@@ -133,18 +123,12 @@ class Index(Generic[Key]):
 
     def search(self, probe: Floats, limit: int = 5) -> list[Candidate[Key]]:
         """The people nearest to a probe (views, length), best first."""
-        rows = np.arange(len(self))
-        if len(rows) == 0:
+        # Ties go by key rather than by row, which depends on the order of past changes.
+        people = sorted(self._means.best(probe.mean(axis=0), SHORTLIST), key=str)
+        if not people:
             return []
-        if len(rows) > SHORTLIST:
-            likeness = self._means[: len(self)] @ probe.mean(axis=0)
-            rows = np.argpartition(-likeness, SHORTLIST)[:SHORTLIST]
-        found = self.vote.distances(probe, [self._signatures[row] for row in rows])
+        found = self.vote.distances(probe, [self._signatures[person] for person in people])
         votes = _vote(found)
         shares = votes / votes.sum()
-        # Ties go by key rather than by row, which depends on the order of past changes.
-        best = sorted(range(len(rows)), key=lambda i: (found[i], str(self._people[rows[i]])))
-        return [
-            Candidate(self._people[rows[i]], float(found[i]), float(shares[i]))
-            for i in best[:limit]
-        ]
+        best = np.argsort(found, kind="stable")[:limit].tolist()
+        return [Candidate(people[i], float(found[i]), float(shares[i])) for i in best]

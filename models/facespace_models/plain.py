@@ -1,5 +1,6 @@
 """The papers' rule: the k nearest of all faces vote, by their distance in the projection alone."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -7,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facespace_models.arrays import Floats, Integers, Numbers
-from facespace_models.knn import DEFAULT_K, ROUNDING, Candidate, Index, Key, Vote
+from facespace_models.knn import DEFAULT_K, ROUNDING, SHORTLIST, Candidate, Index, Vote
 from facespace_models.metrics import Measured, Metric, Ruler
 from facespace_models.projections.base import Options
+from facespace_models.rows import Key, Rows
 from facespace_models.signatures import Encoder, join
 
 Voting = Literal["weighted", "majority"]
@@ -84,17 +86,21 @@ class PlainIndex(Index[Key]):
         super().__init__(vote)
         self._knn, self._length = knn, length
         self._places: dict[Key, Floats] = {}
-        self._stacked: tuple[list[Key], _Faces] | None = None
+        self._faces = Rows[tuple[Key, int]]()
 
-    def put(self, person: Key, signatures: Floats) -> None:
-        super().put(person, signatures[:, : -self._length])
-        self._places[person] = signatures[:, -self._length :].copy()
-        self._stacked = None
+    def update(self, people: Mapping[Key, Floats]) -> None:
+        super().update({person: own[:, : -self._length] for person, own in people.items()})
+        added = {person: own[:, -self._length :].copy() for person, own in people.items()}
+        self._places |= added
+        places = np.concatenate(list(added.values()))
+        # The product of (x, -x·x / 2) with (p, 1) is greatest where x is nearest to p.
+        rows = np.column_stack([places, -np.vecdot(places, places) / 2])
+        self._faces.extend([(who, i) for who, own in added.items() for i in range(len(own))], rows)
 
     def discard(self, person: Key) -> None:
         super().discard(person)
-        self._places.pop(person, None)
-        self._stacked = None
+        for number in range(len(self._places.pop(person, ()))):
+            self._faces.remove((person, number))
 
     def distance(self, probe: Floats, signatures: Floats) -> float:
         end = probe.shape[1] - self._length
@@ -106,16 +112,23 @@ class PlainIndex(Index[Key]):
     def search(self, probe: Floats, limit: int = 5) -> list[Candidate[Key]]:
         if not self._places:
             return []
-        if self._stacked is None:
-            people = sorted(self._places, key=str)  # so that ties do not depend on past changes
-            places = [self._places[person] for person in people]
-            owners = np.repeat(np.arange(len(people)), [len(own) for own in places])
-            self._stacked = people, _Faces(np.concatenate(places), owners)
-        people, faces = self._stacked
-        order, shares = self._knn.rank(faces, probe[0, -self._length :])
+        place = probe[0, -self._length :]
+        people = self._near(place, limit)
+        places = [self._places[person] for person in people]
+        owners = np.repeat(np.arange(len(people)), [len(own) for own in places])
+        order, shares = self._knn.rank(_Faces(np.concatenate(places), owners), place)
         best = order[:limit]
         found = self.vote.distances(probe[:, : -self._length], [self[people[i]] for i in best])
         return [
             Candidate(people[i], float(distance), float(shares[i]))
             for i, distance in zip(best, found, strict=True)
         ]
+
+    def _near(self, place: Floats, wanted: int) -> list[Key]:
+        """The owners of the faces that vote, and of enough further ones to make up `wanted`."""
+        count = self._knn.k + SHORTLIST
+        while True:
+            people = {person for person, _ in self._faces.best(np.append(place, 1), count)}
+            if len(people) >= min(wanted, len(self)):
+                return sorted(people, key=str)  # so that ties do not depend on past changes
+            count *= 4

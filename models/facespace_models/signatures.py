@@ -6,15 +6,14 @@ discards. The distance between two signatures runs from 0 (the same image) to 2.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Literal
 
 import numpy as np
 
 from facespace_models.appearance import appearance, shifted_appearances
 from facespace_models.arrays import Floats, Numbers, unit_rows
-from facespace_models.knn import Key
 from facespace_models.projections import Projection
+from facespace_models.rows import Key
 
 Features = Literal["pixels", "embedding"]
 
@@ -26,6 +25,8 @@ _PROJECTED_WEIGHT = 0.6  # beside an embedding; more lets strangers through in s
 def in_batches(work: Callable[[Numbers], Floats], crops: Numbers) -> Floats:
     """Map crops to one row each, with few of them converted at a time."""
     first = work(crops[:BATCH])
+    if len(crops) <= BATCH:
+        return first
     rows = np.empty((len(crops), first.shape[1]), first.dtype)
     rows[:BATCH] = first
     for start in range(BATCH, len(crops), BATCH):
@@ -46,16 +47,20 @@ class Encoder:
         """Map (crops, height, width) to one signature a crop."""
         return in_batches(self.encode, crops)
 
-    def by_person(self, crops: Numbers, people: Sequence[Key]) -> Iterator[tuple[Key, Floats]]:
-        """Each person with their signatures. Only a batch of those is held at a time."""
+    def by_person(self, crops: Numbers, people: Sequence[Key]) -> Iterator[dict[Key, Floats]]:
+        """Each person's signatures, for an index to take a batch at a time."""
         positions: dict[Key, list[int]] = {}
         for position, person in enumerate(people):
             positions.setdefault(person, []).append(position)
-        order = [position for own in positions.values() for position in own]
-        batches = (order[start : start + BATCH] for start in range(0, len(order), BATCH))
-        rows = (row for batch in batches for row in self.encode(crops[batch]))
-        for person, own in positions.items():
-            yield person, np.array(list(islice(rows, len(own))))
+        batch: list[int] = []
+        spans: dict[Key, slice] = {}
+        for number, (person, own) in enumerate(positions.items(), 1):
+            spans[person] = slice(len(batch), len(batch) + len(own))
+            batch += own
+            if len(batch) >= BATCH // 2 or number == len(positions):
+                signatures = self.enrolled(crops[batch])
+                yield {each: signatures[span] for each, span in spans.items()}
+                batch, spans = [], {}
 
     def probe(self, crop: Numbers) -> Floats:
         """Map one crop to several views, so that a click slightly off the eye still matches."""

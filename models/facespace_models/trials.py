@@ -99,8 +99,8 @@ class Experiment:
                 raise
             projection = None
         encoder, index = self.recipe.matcher(projection)
-        for person, signatures in encoder.by_person(samples.values, people.tolist()):
-            index.put(person, signatures)
+        for some in encoder.by_person(samples.values, people.tolist()):
+            index.update(some)
         self.after_fit()
 
         rows: list[tuple[float, ...]] = []

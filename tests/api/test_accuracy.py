@@ -12,6 +12,8 @@ from benchmarks import datasets, everyday
 from benchmarks.accuracy import CASES, METHODS, Case, turned_photos_missed
 from benchmarks.protocol import draw, mean_rates
 
+pytestmark = pytest.mark.sqlite
+
 SHAPES = {("orl", 30, 5), ("orl", 3, 7), ("yaleb", 3, 10)}  # the bundled faces add ten people
 IN_CI = [case for case in CASES if (case.data, case.people, case.photos) in SHAPES]
 

@@ -109,7 +109,7 @@ def test_only_replace_erases_what_a_gallery_holds(original, trained, orl):
     assert_problem(restore(trained, archive), 409, "gallery_not_empty", "replace")
     assert contents(trained) == before
 
-    with Server(trained.server.folder) as second:
+    with trained.server.twin() as second:
         reader = Gallery(second, trained.name)
         assert reader.identify(orl["s11"][0])["label"] == "s11"
         for _ in range(2):  # the second time, it has the ids that the other process knows

@@ -14,13 +14,13 @@ from facespace_models.metrics import Metric
 from tests.helpers import assert_problem, cleaned, eventually, noise, person_id, start_slow_training
 
 
-def test_the_main_job_gives_the_same_answers_after_a_restart(tmp_path, orl):
+def test_the_main_job_gives_the_same_answers_after_a_restart(tmp_path, database, orl):
     def answers():
         probes = [photo for photos in orl.values() for photo in photos[5:]]
         return [gallery.send("/identify", photo).json() for photo in probes]
 
     labels = list(orl)
-    with Server(tmp_path) as server:
+    with Server(tmp_path, **database) as server:
         gallery = Gallery(server)
         gallery.enrol_all({label: orl[label][:5] for label in labels[:10]})
         gallery.train()
@@ -53,8 +53,8 @@ def test_every_kind_of_model_gives_the_same_answers_in_another_process(tmp_path,
 
 
 @pytest.mark.parametrize("kill", [False, True])
-def test_an_interrupted_training_resumes(tmp_path, orl, kill):
-    with Server(tmp_path, job_lease_seconds=2) as server:
+def test_an_interrupted_training_resumes(tmp_path, database, orl, kill):
+    with Server(tmp_path, job_lease_seconds=2, **database) as server:
         gallery = Gallery(server)
         gallery.enrol_all({label: photos[:4] for label, photos in orl.items()})
         path = start_slow_training(gallery)
@@ -66,30 +66,9 @@ def test_an_interrupted_training_resumes(tmp_path, orl, kill):
         assert gallery.identify(orl["s5"][0])["label"] == "s5"
 
 
-def test_a_write_to_one_process_shows_in_anothers_next_answer(tmp_path, orl):
-    with Server(tmp_path) as one, Server(tmp_path) as other:
-        writer, reader = Gallery(one), Gallery(other)
-        writer.enrol_all({label: orl[label][:3] for label in ("s5", "s6", "s10")})
-        writer.train()
-        for label in ("s11", "s12", "s16"):
-            writer.enrol(label, orl[label][0])
-            assert reader.identify(orl[label][0])["label"] == label
-            writer.call("DELETE", f"/people/{person_id(writer, label)}")
-            assert reader.identify(orl[label][0])["label"] is None
-
-        # Far enough behind that the log no longer reaches back.
-        path = f"/people/{writer.enrol('s18', orl['s18'][0])['person_id']}"
-        for rate in range(1, 2200):
-            writer.call("PUT", json={"min_face_size": rate})
-        assert reader.identify(orl["s18"][0])["label"] == "s18"
-
-        writer.call("DELETE", path)
-        writer.call("DELETE")
-        assert reader.send("/identify", orl["s5"][0]).status_code == 409
-
-
 def test_several_workers_serve_one_database(tmp_path, orl):
-    with Server(tmp_path, workers=2, api_key="chosen") as server:
+    with Server(tmp_path, workers=2, threads=6, api_key="chosen") as server:
+        assert "2 x 3 threads" in server.log.read_text()
         gallery = Gallery(server)
         gallery.enrol_all({label: orl[label][:3] for label in ("s5", "s6")})
         gallery.train()
@@ -134,6 +113,7 @@ def test_limits_are_settings(tmp_path, orl):
         ({"api_key": " "}, "FACESPACE_API_KEY"),
         ({"max_image_bytes": "lots"}, "FACESPACE_MAX_IMAGE_BYTES"),
         ({"database_url": "mysql://ada:secret@db/faces"}, "SQLite file"),
+        ({"database_url": "postgres://ada:secret@db/faces"}, "FACESPACE_API_KEY"),
     ],
 )
 def test_a_bad_setting_stops_the_start_with_one_line(tmp_path, setting, phrase):

@@ -46,7 +46,7 @@ def test_a_released_database_gives_the_replies_that_it_gave(tmp_path, dump):
 
 
 @pytest.mark.parametrize("archive", sorted(RELEASED.glob("*.zip")), ids=lambda path: path.stem)
-def test_a_released_archive_gives_the_replies_that_it_gave(tmp_path, archive):
-    with Server(tmp_path) as server:
+def test_a_released_archive_gives_the_replies_that_it_gave(tmp_path, database, archive):
+    with Server(tmp_path, **database) as server:
         Gallery(server).call("POST", "/restore", content=archive.read_bytes()).raise_for_status()
         replay(server, archive)

@@ -49,6 +49,7 @@ def test_an_odd_id_cannot_turn_into_another_call(client, enrolled, odd):
     assert enrolled.get()["people"] == 4
 
 
+@pytest.mark.sqlite
 def test_the_local_admin_key_is_for_this_machine_alone(monkeypatch, server):
     monkeypatch.setenv("FACESPACE_DATA_DIR", str(server.data_dir))
     monkeypatch.delenv("FACESPACE_API_KEY", raising=False)

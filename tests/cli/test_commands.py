@@ -12,11 +12,11 @@ def as_json(server, *arguments):
     return json.loads(result.stdout)
 
 
-def test_the_main_job_from_the_command_line(tmp_path, orl):
+def test_the_main_job_from_the_command_line(tmp_path, database, orl):
     labels = ("s5", "s6", "s10", "s11")
     write_folder(tmp_path / "people", {label: orl[label][:5] for label in labels})
     write_folder(tmp_path / "probes", {label: orl[label][7:8] for label in ("s6", "s35")})
-    with Server(tmp_path) as server:
+    with Server(tmp_path, **database) as server:
         assert server.client.get("/console/main.js").is_success
         assert server.run("import", "people", "--cropped").returncode == 0
         assert "active  rlda" in server.run("train", "--method", "rlda").stdout

@@ -1,6 +1,6 @@
 """Assemble the application."""
 
-import os
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -34,6 +34,7 @@ from facespace.api.routes import (
 from facespace.services.context import Context
 from facespace.services.runner import JobRunner
 from facespace.settings import Settings
+from facespace.vision import cores
 
 _DESCRIPTION = """
 Enrol faces, and ask who is in a photo or whether it is a stranger.
@@ -105,15 +106,18 @@ def create_app() -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     settings = Settings()
+    threads = cores.budget(settings)
+    cores.lend(threads)
     app.state.admin_key = admin_key(settings).encode()
     app.state.context = context = Context(settings)
     # Bounds how many decoded photos are in memory at once.
-    app.state.image_threads = CapacityLimiter(2 * (os.cpu_count() or 1))
+    app.state.image_threads = CapacityLimiter(2 * threads)
     app.state.measuring_threads = CapacityLimiter(1)  # each may hold a training's memory
     runner = JobRunner(context)
     # With one BLAS thread, a training takes one core and leaves the others to requests.
     with threadpool_limits(1):
         runner.start()
+        gc.freeze()  # so that a collection does not walk through every imported module
         yield
         runner.stop()
     context.database.close()

@@ -3,6 +3,8 @@
 They import the service only when they run, so that the client's commands start quickly.
 """
 
+import math
+import os
 from contextlib import closing
 from typing import Annotated
 
@@ -11,23 +13,34 @@ import typer
 from facespace.admin_key import admin_key, key_file
 from facespace.settings import Settings
 
+# A fifth of a request is Python, of which a process runs one thread at a time.
+_THREADS_A_WORKER = 4
+
 
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8000,
-    workers: Annotated[int, typer.Option(min=1, help="How many processes answer.")] = 1,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, help="How many processes answer.", show_default="one for 4 cores"),
+    ] = None,
 ) -> None:
     """Migrate the database, and serve the API and the console."""
     import uvicorn
 
     from facespace.services import galleries, weights
     from facespace.services.context import Context
+    from facespace.vision import cores
 
     settings = Settings()
-    admin_key(settings)
     context = Context(settings)
     with closing(context.database):
+        admin_key(settings)
         galleries.prepare(context)
+    threads = cores.budget(settings)
+    workers = workers or math.ceil(threads / _THREADS_A_WORKER)
+    threads = math.ceil(threads / workers)
+    os.environ["FACESPACE_THREADS"] = str(threads)  # each worker reads its own share
 
     typer.echo(f"Data folder: {settings.data_dir}")
     if settings.api_key is None:
@@ -35,6 +48,7 @@ def serve(
     else:
         typer.echo("Admin key:   the value of FACESPACE_API_KEY")
     typer.echo(f"Weights:     {weights.folder(settings)}")
+    typer.echo(f"Workers:     {workers} x {threads} threads")
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     typer.echo(f"Console:     {address}/")
     typer.echo(f"API docs:    {address}/docs")

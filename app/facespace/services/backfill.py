@@ -5,6 +5,7 @@ import random
 import threading
 from collections.abc import Iterator
 
+from facespace.errors import UnavailableError
 from facespace.services.context import Context
 from facespace.storage import faces, galleries
 from facespace.vision import embed
@@ -41,6 +42,10 @@ def when_weights_arrive(context: Context, stopping: threading.Event) -> None:
                     if stopping.is_set():
                         break
             stopping.wait(_POLL_SECONDS)
+        except UnavailableError as error:
+            _log.warning("Stored faces cannot be embedded yet. %s", error.detail)
+            context.faces_to_embed.set()
+            stopping.wait(_RETRY_SECONDS)
         except Exception:
             _log.exception("Stored faces could not be embedded. This is tried again shortly.")
             context.faces_to_embed.set()

@@ -5,13 +5,13 @@ import threading
 from facespace.services.networks import NetworkLoader
 from facespace.services.views import Views
 from facespace.settings import Settings
-from facespace.storage.database import Database
+from facespace.storage.connect import connect
 
 
 class Context:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.database = Database(settings)
+        self.database = connect(settings)
         self.views = Views(self.database)
         self.networks = NetworkLoader(settings)
         self.workers: list[threading.Event] = []

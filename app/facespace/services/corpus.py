@@ -59,7 +59,7 @@ def completed(
     computed: dict[str, bytes] = {}
     for some in in_reads(rows, check):
         with context.database.read() as tx:
-            computed |= compute_missing(tx, some, spec)
+            computed |= compute_missing(tx, (row.face_id for row in some if not row.data), spec)
     filled = (row._replace(data=row.data or computed.get(row.face_id)) for row in rows)
     return [row for row in filled if row.data], computed
 

@@ -11,7 +11,7 @@ from facespace.services.people import Who, checked_label, checked_metadata
 from facespace.services.probes import Probe
 from facespace.services.specs import BUILT_IN, Spec
 from facespace.services.uploads import Upload
-from facespace.services.views import NamedCandidate, View
+from facespace.services.view import NamedCandidate, View
 from facespace.storage import faces, galleries, people
 from facespace.storage.database import Transaction
 from facespace.vision import embed
@@ -46,8 +46,8 @@ def enrol(
     """
     probe = examine(context, name, upload)
     crop, flaw = probe.face.crop, probe.flaw(BUILT_IN)
-    with context.views.open(name) as (tx, view):
-        active, resembles = view.spec, _other_match(tx, view, probe, who)
+    with context.views.open(name) as view:
+        active, resembles = view.spec, _other_match(view, probe, who)
     digest, stored = crop.digest, faces.StoredCrop(*crop.encode())
     derived = {embed.KEY: embed.to_bytes(probe.embedding)} if probe.embedding else {}
     if active.pixels and probe.fits(active):
@@ -99,12 +99,11 @@ def _settle_person(
     return person.id, False, changed
 
 
-def _other_match(tx: Transaction, view: View, probe: Probe, who: Who) -> NamedCandidate | None:
+def _other_match(view: View, probe: Probe, who: Who) -> NamedCandidate | None:
     if not probe.fits(view.spec) or probe.flaw(view.spec):
         return None
     nearest = next(iter(view.search(probe.features(view.spec))), None)
-    person = who.find(tx, view.gallery.id)
-    if nearest is None or (person and person.id == nearest.person_id):
+    if nearest is None or who.names(nearest.person_id, nearest.label):
         return None
     tightness = view.tightness(probe, nearest.person_id)
     return nearest if view.accepts(nearest.distance, tightness) else None

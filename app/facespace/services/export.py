@@ -36,7 +36,6 @@ def write(context: Context, name: str, file: IO[bytes]) -> None:
         _write_lines(archive, archives.FACES, (FaceRecord(**r, features=f) for r, f in rows))
         for face_id, media_type, image in bulk.all_crops(tx, gallery.id):
             archive.writestr(archives.crop_name(face_id, media_type), image)
-    context.database.scrub()  # the snapshot may have kept a deletion from emptying the journal
 
 
 def _models(tx: Transaction, gallery: Gallery, archive: ZipFile) -> Iterator[ModelRecord]:

@@ -13,9 +13,7 @@ def pixels_of(stored: faces.StoredCrop, extractor: PixelExtractor) -> bytes:
     return extractor.extract(Crop.decode(stored.image, stored.landmarks)).tobytes()
 
 
-def compute_missing(
-    tx: Transaction, rows: Iterable[faces.FeatureRow], spec: Spec
-) -> dict[str, bytes]:
+def compute_missing(tx: Transaction, face_ids: Iterable[str], spec: Spec) -> dict[str, bytes]:
     """Derive the pixels that the cache lacks, by face id. A face deleted meanwhile is left out.
 
     Embeddings take too long for this, and are left to `backfill`.
@@ -23,5 +21,5 @@ def compute_missing(
     if spec.pixels is None:
         return {}
     extractor = spec.pixels.extractor
-    crops = ((row.face_id, faces.crop(tx, row.face_id)) for row in rows if row.data is None)
+    crops = ((face_id, faces.crop(tx, face_id)) for face_id in face_ids)
     return {face_id: pixels_of(stored, extractor) for face_id, stored in crops if stored}

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from facespace.errors import NotFoundError
 from facespace.services.context import Context
 from facespace.storage import faces, galleries, jobs, models, people
 from facespace.storage.database import Transaction
 from facespace.storage.galleries import Gallery
 from facespace.storage.rows import Cursor, Page
+from facespace.storage.schema import migrate
 
 DEFAULT = "default"
 
@@ -23,13 +25,15 @@ class GalleryReport:
 
 def prepare(context: Context) -> None:
     """Migrate the database and see that the default gallery exists."""
-    context.database.migrate()
-    put(context, DEFAULT, {})
+    migrate(context.database)
+    try:
+        context.views.gallery(DEFAULT)
+    except NotFoundError:
+        put(context, DEFAULT, {})
 
 
 def check_storage(context: Context) -> None:
-    with context.database.read() as tx:
-        galleries.get(tx, DEFAULT)
+    context.views.gallery(DEFAULT)
 
 
 def create(tx: Transaction, name: str) -> Gallery:

@@ -13,9 +13,10 @@ from facespace.services.people import Who
 from facespace.services.probes import Probe
 from facespace.services.specs import Spec, Strictness
 from facespace.services.uploads import Upload
-from facespace.services.views import NamedCandidate, View, shown
-from facespace.storage.database import Transaction
+from facespace.services.view import NamedCandidate, View, shown
+from facespace.storage import galleries
 from facespace.vision.locate import LocatedFace
+from facespace_models.arrays import Floats
 
 Reason = Literal["too_far", "low_quality", "empty_gallery"]
 
@@ -64,7 +65,7 @@ class Verification:
 
 def identify(context: Context, name: str, upload: Upload, asked: Asked) -> Identification:
     probes = [Probe(face) for face in uploads.all_faces(context, upload, name)]
-    with ready(context, name, probes) as (_, view):
+    with ready(context, name, probes) as view:
         answers = [answer(view, probe, asked) for probe in probes]
     return Identification(answers, view.model_id, view.spec)
 
@@ -75,11 +76,11 @@ def verify(
     """Compare a face with an enrolled person or with a second image."""
     sent = {"image": upload, "other": claim} if isinstance(claim, Upload) else {"image": upload}
     probes = [Probe(uploads.one_face(context, each, name, field)) for field, each in sent.items()]
-    with ready(context, name, probes) as (tx, view):
+    person_id = _claimed(context, name, claim) if isinstance(claim, Who) else None
+    with ready(context, name, probes) as view:
         probe = view.encoder.probe(probes[0].features(view.spec))
-        if isinstance(claim, Who):
-            person_id = _claimed(tx, view, claim)
-            signatures, tightness = view.index[person_id], view.tightness(probes[0], person_id)
+        if person_id:
+            signatures, tightness = _faces_of(view, person_id), view.tightness(probes[0], person_id)
         else:
             signatures = view.encoder.enrolled(probes[1].features(view.spec)[None])
             tightness = min(each.tightness for each in probes)
@@ -114,17 +115,17 @@ def _reason(
 @contextmanager
 def ready(
     context: Context, name: str, probes: list[Probe], model_id: str | None = None
-) -> Iterator[tuple[Transaction, View]]:
+) -> Iterator[View]:
     """Open the gallery once the probes and all its faces have the features that its model needs.
 
     An answer from part of the gallery could give a relative's name to someone who is missing.
     """
     deadline = time.monotonic() + _BACKFILL_SECONDS
     while True:
-        with context.views.open(name, model_id) as (tx, view):
+        with context.views.open(name, model_id) as view:
             spec, incomplete = view.spec, bool(view.waiting)
             if spec.pixels or (not incomplete and all(probe.fits(spec) for probe in probes)):
-                yield tx, view
+                yield view
                 return
         needy = "This model" if model_id else "The active model"
         if not model_id and not view.gallery.active_model_id:
@@ -145,15 +146,20 @@ def ready(
             probe.embed(networks)
 
 
-def _claimed(tx: Transaction, view: View, who: Who) -> str:
-    person = who.find(tx, view.gallery.id)
+def _claimed(context: Context, name: str, who: Who) -> str:
+    with context.database.read() as tx:
+        person = who.find(tx, galleries.get(tx, name).id)
     if person is None:
         raise NotFoundError("person_not_found", "Nobody here has that label. Enrol them first.")
-    if person.id not in view.index:
+    return person.id
+
+
+def _faces_of(view: View, person_id: str) -> Floats:
+    if person_id not in view.index:
         pixels = view.spec.pixels
         raise ConflictError(
             "no_usable_faces",
             "This person has no face that the active model can use. "
             + (f"Enrol one with {pixels.framing}." if pixels else "Enrol a clear photo."),
         )
-    return person.id
+    return view.index[person_id]

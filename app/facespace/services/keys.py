@@ -18,7 +18,7 @@ def create(context: Context, name: str, role: Role, gallery: str | None) -> tupl
 
 
 def find(context: Context, secret: bytes) -> Key | None:
-    with context.database.read() as tx:
+    with context.database.glance() as tx:
         return keys.find(tx, _digest(secret))
 
 

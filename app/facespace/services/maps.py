@@ -8,7 +8,7 @@ from facespace.services.context import Context
 from facespace.services.exhibits import Exhibit
 from facespace.services.probes import Probe
 from facespace.services.uploads import Upload
-from facespace.services.views import shown
+from facespace.services.view import shown
 from facespace.storage.faces import FeatureRow
 from facespace_models.plane import Plane
 
@@ -61,7 +61,7 @@ def with_probe(
     """With `nearest`, the map shows only that many of the probe's candidates."""
     exhibit = Exhibit.of(context, name, model_id)
     probe = Probe(uploads.one_face(context, upload, name, "image"))
-    with identify.ready(context, name, [probe], model_id) as (_, view):
+    with identify.ready(context, name, [probe], model_id) as view:
         answer = identify.answer(view, probe, asked)
     near = exhibit.faces_of([each.person_id for each in answer.candidates[:nearest]])
     drawn, plane = _draw(exhibit, near if nearest and near else exhibit.sample())

@@ -1,6 +1,6 @@
 """Describe, activate and delete models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from facespace.errors import ConflictError
 from facespace.services.context import Context
@@ -30,13 +30,15 @@ def page(context: Context, name: str, cursor: Cursor) -> Page[ModelReport]:
     with context.database.read() as tx:
         gallery = galleries.get(tx, name)
         found = models.page(tx, gallery.id, cursor)
-        return Page([_report(context, tx, gallery, m) for m in found.items], found.next_after)
+        reports = [_report(context, tx, gallery, model) for model in found.items]
+    return Page([_completed(context, name, report) for report in reports], found.next_after)
 
 
 def get(context: Context, name: str, model_id: str) -> ModelReport:
     with context.database.read() as tx:
         gallery = galleries.get(tx, name)
-        return _report(context, tx, gallery, models.get(tx, gallery.id, model_id))
+        report = _report(context, tx, gallery, models.get(tx, gallery.id, model_id))
+    return _completed(context, name, report)
 
 
 def activate(context: Context, name: str, model_id: str) -> ModelReport:
@@ -92,9 +94,15 @@ def _report(context: Context, tx: Transaction, gallery: Gallery, model: Model) -
         threshold = spec.threshold(
             Strictness(), gallery, lambda rate: evidence.threshold(rate, len(sizes), sum(sizes))
         )
-    elif active and usable:
-        with context.views.open(gallery.name) as (_, view):
-            threshold = view.threshold(Strictness()) if view.model_id == model.id else None
     rate = spec.rate(gallery) if spec.strictness.threshold is None else None
     added = faces.count(tx, gallery.id, after_seq=fit.last_seq) if fit else None
     return ModelReport(model, active, usable, spec, fit, threshold, rate, added)
+
+
+def _completed(context: Context, name: str, report: ModelReport) -> ModelReport:
+    """Untrained embeddings take their threshold from the view, which has its own transaction."""
+    if report.threshold is None and report.active and report.usable:
+        with context.views.open(name) as view:
+            if view.model_id == report.model.id:
+                return replace(report, threshold=view.threshold(Strictness()))
+    return report

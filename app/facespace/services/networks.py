@@ -6,12 +6,14 @@ from pathlib import Path
 from facespace.errors import ConflictError, UnavailableError
 from facespace.services.weights import DETECTOR, EMBEDDER, FILES, folder
 from facespace.settings import Settings
+from facespace.vision import cores
 from facespace.vision.networks import Networks
 
 
 class NetworkLoader:
     def __init__(self, settings: Settings) -> None:
         self._folder = folder(settings)
+        self._threads = cores.budget(settings)
         self._lock = threading.Lock()
         self._networks: Networks | None = None
         self._tried: object = None
@@ -38,7 +40,9 @@ class NetworkLoader:
         if stamps == self._tried:
             return
         try:
-            self._networks = Networks(DETECTOR.read(self._folder), EMBEDDER.read(self._folder))
+            self._networks = Networks(
+                DETECTOR.read(self._folder), EMBEDDER.read(self._folder), self._threads
+            )
         except UnavailableError as error:
             self._tried, self._fault = stamps, error.detail
 

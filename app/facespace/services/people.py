@@ -26,6 +26,11 @@ class Who:
             return people.get(tx, gallery_id, self.person_id)
         return people.find(tx, gallery_id, self.label or "")
 
+    def names(self, person_id: str, label: str) -> bool:
+        if self.person_id is not None:
+            return self.person_id == person_id
+        return people.label_key(self.label or "") == people.label_key(label)
+
 
 def checked_label(label: str, settings: Settings) -> str:
     label = label.strip()

@@ -10,6 +10,7 @@ from facespace.services.archive_reader import ArchiveReader
 from facespace.services.context import Context
 from facespace.storage import bulk, galleries, jobs, people
 from facespace.storage.database import Transaction
+from facespace.storage.rows import batches
 
 
 def check_room(context: Context, name: str) -> None:
@@ -35,6 +36,7 @@ def restore(context: Context, name: str, file: IO[bytes], *, replace: bool) -> N
         settings = archive.manifest.settings.model_dump(exclude_none=True)
         galleries.set_settings(tx, gallery.id, settings)
         galleries.restart_log(tx, gallery.id)
+        bulk.analyse(tx)
     context.views.forget(name)
     context.wake_workers()
     context.database.scrub()
@@ -63,7 +65,7 @@ def _add_people_and_faces(
         for person in archive.people()
     )
     bulk.insert(tx, "people", everyone)
-    for batch in bulk.batches(archive.faces()):
+    for batch in batches(archive.faces()):
         rows = [
             face.model_dump()
             | {"id": ids[face.id], "gallery_id": gallery_id, "person_id": ids[face.person_id]}

@@ -4,14 +4,13 @@ import ctypes
 import logging
 import sys
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from facespace.errors import ConflictError, InvalidError, NotFoundError, UnavailableError
-from facespace.services import backfill, erase, evaluate, train
+from facespace.services import backfill, erase, evaluate, train, upkeep
 from facespace.services.context import Context
 from facespace.services.corpus import Progress
 from facespace.storage import jobs
@@ -61,28 +60,31 @@ class _Lease:
 
 
 class JobRunner:
-    """A worker for each queue, and a thread that embeds the faces that wait for weights.
+    """A worker for each queue, and threads for the work that needs no row.
 
-    That needs no row: the cache shows what is left.
+    One keeps the process level with the database, and one embeds the faces that wait for weights.
     """
 
     def __init__(self, context: Context) -> None:
         self._stopping = threading.Event()
         self._workers = [_Worker(context, kinds, self._stopping) for kinds in _QUEUES]
-        self._backfill = threading.Thread(
-            target=backfill.when_weights_arrive, args=(context, self._stopping), daemon=True
-        )
+        self._threads = [
+            threading.Thread(target=life, args=(context, self._stopping), daemon=True)
+            for life in (upkeep.keep_up, backfill.when_weights_arrive)
+        ]
 
     def start(self) -> None:
         for worker in self._workers:
             worker.start()
-        self._backfill.start()
+        for thread in self._threads:
+            thread.start()
 
     def stop(self) -> None:
         self._stopping.set()
         for worker in self._workers:
             worker.hand_back()
-        self._backfill.join(5)  # a thread that ends inside OpenCV would abort the process
+        for thread in self._threads:
+            thread.join(5)  # a thread that ends inside OpenCV would abort the process
 
 
 class _Worker:
@@ -93,6 +95,7 @@ class _Worker:
     ) -> None:
         self._context, self._kinds, self._stopping = context, kinds, stopping
         self._lease: _Lease | None = None
+        self._lease_seconds = context.settings.job_lease_seconds
         self._job_added = threading.Event()
         context.workers.append(self._job_added)
 
@@ -105,7 +108,7 @@ class _Worker:
         if lease := self._lease:
             lease.held = False
             with suppress(UnavailableError), self._context.database.write() as tx:
-                jobs.update(tx, lease.job, leased_until=None, attempts=lease.job.attempts - 1)
+                jobs.update(tx, lease.job, None, attempts=lease.job.attempts - 1)
 
     def _work(self) -> None:
         while not self._stopping.is_set():
@@ -118,6 +121,9 @@ class _Worker:
                     continue
             except (_LeaseLostError, NotFoundError):
                 continue  # deleting a model or a gallery deletes its job too
+            except UnavailableError as error:
+                if self._lease:
+                    _log.warning("A job is tried again once its lease ends. %s", error.detail)
             except Exception:
                 _log.exception("A job could not be settled. It is tried again shortly.")
             finally:
@@ -125,13 +131,13 @@ class _Worker:
             self._job_added.wait(_POLL_SECONDS)
 
     def _claim(self) -> Job | None:
-        with self._context.database.read() as tx:
+        with self._context.database.glance() as tx:
             if jobs.next_free(tx, self._kinds) is None:  # an idle server takes no write lock
                 return None
         with self._context.database.write() as tx:
             if (job := jobs.next_free(tx, self._kinds)) is None:
                 return None
-            jobs.update(tx, job, attempts=job.attempts + 1, leased_until=self._deadline())
+            jobs.update(tx, job, self._lease_seconds, attempts=job.attempts + 1)
         return replace(job, attempts=job.attempts + 1)
 
     def _carry_out(self, lease: _Lease) -> None:
@@ -161,8 +167,5 @@ class _Worker:
                 _release_freed_memory()
                 with suppress(UnavailableError), self._context.database.write() as tx:
                     lease.held = lease.held and jobs.update(
-                        tx, lease.job, progress=lease.share, leased_until=self._deadline()
+                        tx, lease.job, self._lease_seconds, progress=lease.share
                     )
-
-    def _deadline(self) -> float:
-        return time.time() + self._context.settings.job_lease_seconds

@@ -39,9 +39,10 @@ def of_model(context: Context, name: str, model_id: str) -> Tradeoff:
 
     Untrained embeddings, and models that were stored without their distances, are measured now.
     """
-    with identify.ready(context, name, [], model_id) as (tx, view):
+    with identify.ready(context, name, [], model_id) as view:
         rates = sorted({*_RATES, view.spec.rate(view.gallery)})
         thresholds = {rate: view.threshold(Strictness(rate)) for rate in rates}
+    with context.database.read() as tx:
         model = models.get(tx, view.gallery.id, model_id)
         stored = models.arrays(tx, model_id, Distances.PREFIX)
     if stored:

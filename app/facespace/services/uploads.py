@@ -7,7 +7,6 @@ from typing import Literal
 
 from facespace.errors import InvalidError, TooLargeError
 from facespace.services.context import Context
-from facespace.storage import galleries
 from facespace.vision.decode import Photo
 from facespace.vision.detect import Finder
 from facespace.vision.locate import (
@@ -23,6 +22,7 @@ from facespace.vision.networks import Sighting
 Select = Literal["largest", "center"]
 
 _BACKGROUND = 0.5  # a face under this share of the largest one's width is not who is meant
+_LEEWAY = 0.5  # how far a closer look may move or enlarge a sighting, against its extent
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def one_face(context: Context, upload: Upload, gallery: str, field: str) -> Loca
     photo = open_photo(context, upload)
     if stated := _stated(photo, upload):
         return stated
-    faces = _detect(context, photo, upload, gallery)
+    faces = _detect(context, photo, upload, gallery, _BACKGROUND)
     if not faces:
         raise InvalidError(
             "no_face",
@@ -89,19 +89,29 @@ def _stated(photo: Photo, upload: Upload) -> LocatedFace | None:
     return whole_image(photo) if upload.cropped else None
 
 
-def _detect(context: Context, photo: Photo, upload: Upload, gallery: str | None) -> list[Sighting]:
+def _detect(
+    context: Context, photo: Photo, upload: Upload, gallery: str | None, least_share: float = 0
+) -> list[Sighting]:
+    """Faces under `least_share` of the largest one's width may be left out."""
     min_width = upload.min_face_size
     if min_width is None and gallery is not None:
-        with context.database.read() as tx:
-            min_width = galleries.get(tx, gallery).settings.get("min_face_size")
+        min_width = context.views.gallery(gallery).settings.get("min_face_size")
     networks = context.networks.require(
         "Finding the face in a photo",
         "Without them, send eyes with the two eye positions, or cropped=true if the image is "
         "just the face.",
     )
-    finder = Finder(networks, photo)
-    found = finder.search(min_width, context.settings.max_image_faces)
     middle = complex(*photo.size) / 2
+
+    def outranks(face: Sighting, guess: Sighting) -> bool:
+        if face.width < (min_width or 0):
+            return False
+        if upload.select == "center":
+            return abs(guess.centre - middle) - _LEEWAY * guess.extent > abs(face.centre - middle)
+        return (1 + _LEEWAY) * guess.extent < (1 if upload.select else least_share) * face.width
+
+    finder = Finder(networks, photo, outranks=outranks)
+    found = finder.search(min_width, context.settings.max_image_faces)
     if upload.select == "center":
         found.sort(key=lambda face: abs(face.centre - middle))
     else:

@@ -1,29 +1,20 @@
 """A whole gallery's rows, read and written as streams, with their own ids and times."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import groupby, islice
-from typing import Any, TypeVar
+from itertools import groupby
+from typing import Any
 
-from sqlalchemy import RowMapping, select
+from sqlalchemy import RowMapping, select, text
 
 from facespace.storage import tables
 from facespace.storage.database import Transaction
+from facespace.storage.rows import BATCH, batches
 from facespace.storage.tables import crops, evaluations, faces, features, jobs, models, people
-
-Item = TypeVar("Item")
-
-_BATCH = 500
-
-
-def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    stream = iter(items)
-    while batch := list(islice(stream, _BATCH)):
-        yield batch
 
 
 def all_people(tx: Transaction, gallery_id: str) -> Iterable[RowMapping]:
     query = select(people).where(people.c.gallery_id == gallery_id).order_by(people.c.seq)
-    return tx.execute(query).mappings()
+    return tx.execute(query.execution_options(yield_per=BATCH)).mappings()
 
 
 def all_faces(tx: Transaction, gallery_id: str) -> Iterator[tuple[RowMapping, dict[str, bytes]]]:
@@ -34,6 +25,7 @@ def all_faces(tx: Transaction, gallery_id: str) -> Iterator[tuple[RowMapping, di
         .outerjoin(features, features.c.face_id == faces.c.id)
         .where(faces.c.gallery_id == gallery_id)
         .order_by(faces.c.seq)
+        .execution_options(yield_per=BATCH)
     )
     for _, group in groupby(tx.execute(query).mappings(), lambda row: row["seq"]):
         rows = list(group)
@@ -43,7 +35,8 @@ def all_faces(tx: Transaction, gallery_id: str) -> Iterator[tuple[RowMapping, di
 def all_crops(tx: Transaction, gallery_id: str) -> Iterable[tuple[str, str, bytes]]:
     """Each face's id, media type and image."""
     query = select(faces.c.id, crops.c.media_type, crops.c.image).join_from(faces, crops)
-    return tx.execute(query.where(faces.c.gallery_id == gallery_id).order_by(faces.c.seq))
+    query = query.where(faces.c.gallery_id == gallery_id).order_by(faces.c.seq)
+    return tx.execute(query.execution_options(yield_per=BATCH))
 
 
 def face_seqs(tx: Transaction, gallery_id: str) -> Sequence[int]:
@@ -72,3 +65,9 @@ def insert(tx: Transaction, table: str, rows: Iterable[dict[str, Any]]) -> None:
     for batch in batches(rows):
         columns = [name for name in batch[0] if name in into.c]
         tx.execute(into.insert(), [{name: row[name] for name in columns} for row in batch])
+
+
+def analyse(tx: Transaction) -> None:
+    """PostgreSQL would plan for the tables as they were until its own analysis comes round."""
+    if tx.dialect.name == "postgresql":
+        tx.execute(text("ANALYZE people, faces, crops, features, model_faces"))

@@ -1,124 +1,82 @@
-"""Connections, transactions and migrations."""
+"""Transactions, with the same guarantees on every kind of database."""
 
-import sqlite3
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager
+from typing import ClassVar
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
-from sqlalchemy import URL, Connection, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
+from sqlalchemy import Connection, Engine, exc
 
-from facespace.errors import InvalidError, UnavailableError
-from facespace.settings import Settings
+from facespace.errors import FacespaceError, UnavailableError
 
 Transaction = Connection
 
-_BUSY_MILLISECONDS = 30_000
-_PRAGMAS = (
-    f"busy_timeout = {_BUSY_MILLISECONDS}",
-    "journal_mode = WAL",  # readers keep their snapshot while one writer works
-    "synchronous = FULL",  # an acknowledged write survives a power cut
-    "foreign_keys = ON",
-    "secure_delete = ON",  # freed pages are overwritten with zeros
-    "temp_store = MEMORY",
-)
+WAIT_FOR_WRITER_SECONDS = 30
 
 
-class Database:
-    def __init__(self, settings: Settings) -> None:
-        path = _path(settings)
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not path.exists():
-            path.touch(mode=0o600)  # SQLite gives its journal files the same mode
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            hide_parameters=True,  # keeps labels and images out of tracebacks
-            pool_size=16,
-            max_overflow=-1,
-            pool_use_lifo=True,
-        )
-        event.listen(self._engine, "connect", _configure)
+class Database(ABC):
+    """The engine's driver must leave it to these statements when a transaction begins."""
+
+    _BEGIN_READ: ClassVar[str]
+    _BEGIN_WRITE: ClassVar[str]
+
+    def __init__(self, engine: Engine) -> None:
+        engine.hide_parameters = True  # keeps labels and images out of tracebacks
+        self._engine = engine
         # SQLite makes a waiting writer sleep and retry. Queueing here wakes it at once.
         self._writer = threading.Lock()
 
-    @contextmanager
-    def read(self) -> Iterator[Transaction]:
+    def glance(self) -> AbstractContextManager[Transaction]:
+        """For a single query, which needs no snapshot."""
+        return self._transaction(None)
+
+    def read(self) -> AbstractContextManager[Transaction]:
         """A consistent snapshot."""
-        with self._transaction("BEGIN") as transaction:
-            yield transaction
+        return self._transaction(self._BEGIN_READ)
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
-        """The only writer until the block ends. An exception undoes all of it."""
-        with self._writer, self._transaction("BEGIN IMMEDIATE") as transaction:
+        """The only writer of all processes until the block ends. An exception undoes all of it."""
+        with self._writer, self._transaction(self._BEGIN_WRITE) as transaction:
             yield transaction
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
+    def _transaction(self, begin: str | None) -> Iterator[Transaction]:
         try:
             with self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
+                if begin:
+                    connection.exec_driver_sql(begin)
                 yield connection
-        except OperationalError as error:
+        except exc.TimeoutError as error:
             raise UnavailableError(
-                "storage_unavailable",
-                f"The database answered: {error.orig}. Nothing was changed. "
-                "Check the server's disk, then try again.",
+                "storage_unavailable", "All database connections are busy. Try again shortly."
             ) from error
+        except exc.DBAPIError as error:
+            if refusal := self._refusal(error):
+                raise refusal from error
+            raise
 
+    @abstractmethod
+    def _refusal(self, error: exc.DBAPIError) -> FacespaceError | None:
+        """What to tell the caller, unless the error is a fault of this program."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Tell the operator why the database cannot be used, if it cannot."""
+
+    @abstractmethod
     def scrub(self) -> None:
-        """Empty the write-ahead log, which still holds the old pages of deleted rows."""
-        with self._writer, self._engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+        """Remove what the database's files still hold of deleted rows, as far as it can."""
 
-    def migrate(self) -> None:
-        """Bring the schema up to date, in one transaction."""
-        try:
-            with self.write() as connection:
-                config = Config(attributes={"connection": connection})
-                config.set_main_option("script_location", _migrations().replace("%", "%%"))
-                command.upgrade(config, "head")
-        except CommandError as error:
-            raise UnavailableError(
-                "unknown_schema",
-                f"The database was written by a newer Facespace ({error}). Upgrade this one.",
-            ) from error
-        except DatabaseError as error:
-            raise UnavailableError(
-                "storage_unavailable", f"The database cannot be opened: {error.orig}."
-            ) from error
+    @abstractmethod
+    def finish_scrub(self) -> None:
+        """Try again if a long read held up a scrub."""
 
     def close(self) -> None:
         self._engine.dispose()
 
 
-def _path(settings: Settings) -> Path:
-    if settings.database_url is None:
-        return settings.data_dir / "facespace.db"
-    try:
-        url = make_url(settings.database_url)
-    except ArgumentError:
-        url = URL.create("unknown")
-    if url.get_backend_name() != "sqlite" or not url.database or url.database == ":memory:":
-        raise InvalidError(
-            "invalid_setting",
-            "FACESPACE_DATABASE_URL must name a SQLite file, as in sqlite:////srv/faces.db.",
-        )
-    return Path(url.database)
-
-
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    connection.isolation_level = None  # the driver must not decide when a transaction begins
-    for pragma in _PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
-
-
-def _migrations() -> str:
-    """A wheel carries the migrations inside the package; a checkout has them at its root."""
-    package = Path(__file__).parents[1]
-    packaged = package / "migrations"
-    return str(packaged if packaged.is_dir() else package.parents[1] / "migrations")
+def cannot_open(cause: object) -> UnavailableError:
+    line = str(cause).partition("\n")[0].rstrip(".")
+    return UnavailableError("storage_unavailable", f"The database cannot be opened: {line}.")

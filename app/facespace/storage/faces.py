@@ -1,6 +1,6 @@
 """Faces, their crops, and the cache of features derived from those."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from sqlalchemy import Boolean, LargeBinary, String, and_, bindparam, exists, fu
 from facespace.errors import NotFoundError
 from facespace.storage.database import Transaction
 from facespace.storage.people import label_key
-from facespace.storage.rows import Cursor, Page, add_row, paged
+from facespace.storage.rows import BATCH, Cursor, Page, add_row, batches, paged, rising_id
 from facespace.storage.tables import crops, faces, features, people
 
 _FACES = select(
@@ -44,6 +44,17 @@ _WITH_FEATURES = (
 )
 _OF_GALLERY = _WITH_FEATURES.where(faces.c.gallery_id == bindparam("gallery"))
 _OF_PEOPLE = _WITH_FEATURES.where(faces.c.person_id.in_(bindparam("people", expanding=True)))
+_BY_PERSON = (
+    select(people.c.id, people.c.label, faces.c.id, features.c.data)
+    .join_from(people, faces)
+    .outerjoin(features, _CACHED)
+    .where(_USABLE)
+    .order_by(people.c.seq, faces.c.seq)
+)
+_EVERYONE = _BY_PERSON.where(people.c.gallery_id == bindparam("gallery")).execution_options(
+    yield_per=BATCH
+)
+_SOME_PEOPLE = _BY_PERSON.where(people.c.id.in_(bindparam("people", expanding=True)))
 # Selecting from `faces` skips a face that was deleted while its features were computed.
 _CACHE = features.insert().from_select(
     ["face_id", "extractor", "data"],
@@ -91,6 +102,10 @@ class FeatureRow(NamedTuple):
     label: str
     flaw: str | None
     data: bytes | None
+
+
+PersonRow = tuple[str, str, str, bytes | None]
+"""The person's id and label, then the face's id and its features."""
 
 
 def get(tx: Transaction, gallery_id: str, face_id: str) -> Face:
@@ -161,8 +176,8 @@ def add(
     flaw: str | None,
     crop: StoredCrop,
 ) -> str:
-    owner = {"gallery_id": gallery_id, "person_id": person_id}
-    face_id = add_row(tx, faces, **owner, located=located, digest=digest, flaw=flaw)
+    ids = {"id": rising_id(), "gallery_id": gallery_id, "person_id": person_id}
+    face_id = add_row(tx, faces, **ids, located=located, digest=digest, flaw=flaw)
     tx.execute(crops.insert(), {"face_id": face_id, **crop._asdict()})
     return face_id
 
@@ -200,6 +215,26 @@ def with_features(
     else:
         rows = tx.execute(_OF_PEOPLE, {**common, "people": list(person_ids)})
     return [FeatureRow(*row) for row in rows]
+
+
+def by_person(
+    tx: Transaction, gallery_id: str, usable: Usable, person_ids: Collection[str] | None
+) -> Iterator[Sequence[PersonRow]]:
+    """Like `with_features`, as a stream of batches that each hold whole people."""
+    if person_ids is not None:
+        for some in batches(person_ids):
+            yield tx.execute(_SOME_PEOPLE, {**usable._asdict(), "people": some}).all()
+        return
+    held: list[PersonRow] = []
+    with tx.execute(_EVERYONE, {**usable._asdict(), "gallery": gallery_id}) as result:
+        for rows in result.partitions():
+            last = rows[-1][0]
+            if not (held and held[-1][0] == last):
+                start = next(i for i, row in enumerate(rows) if row[0] == last)
+                yield [*held, *rows[:start]]
+                held, rows = [], rows[start:]
+            held += rows
+    yield held
 
 
 def without_features(

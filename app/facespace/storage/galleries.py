@@ -53,6 +53,10 @@ def by_id(tx: Transaction, gallery_id: str) -> Gallery:
     return Gallery(*row)
 
 
+def every(tx: Transaction) -> list[Gallery]:
+    return [Gallery(*row) for row in tx.execute(select(galleries))]
+
+
 def page(tx: Transaction, cursor: Cursor, name: str | None) -> Page[Gallery]:
     query = select(galleries) if name is None else _BY_NAME.params(name=name)
     return paged(tx, query, cursor, lambda row: Gallery(*row))

@@ -1,17 +1,21 @@
 """Background work as rows. A worker holds a job by a lease, so a dead worker's job resumes."""
 
-import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, and_, func, or_, select
+from sqlalchemy import ColumnElement, Double, and_, func, literal_column, or_, select
 
 from facespace.storage.database import Transaction
 from facespace.storage.rows import add_row
 from facespace.storage.tables import jobs
 
 Kind = Literal["train", "clean", "evaluate"]
+
+_NOW = {
+    "sqlite": "(julianday('now') - julianday('1970-01-01')) * 86400",
+    "postgresql": "date_part('epoch', clock_timestamp())",
+}
 
 
 @dataclass(frozen=True)
@@ -46,15 +50,17 @@ def next_free(tx: Transaction, kinds: Collection[Kind]) -> Job | None:
         jobs.c.id, jobs.c.gallery_id, jobs.c.kind, jobs.c.model_id, jobs.c.options, jobs.c.attempts
     ).where(
         jobs.c.seq.in_(first_of_gallery),
-        or_(jobs.c.leased_until.is_(None), jobs.c.leased_until < time.time()),
+        or_(jobs.c.leased_until.is_(None), jobs.c.leased_until < _now(tx)),
     )
     row = tx.execute(query.order_by(jobs.c.seq).limit(1)).first()
     return Job(*row) if row else None
 
 
-def update(tx: Transaction, job: Job, **values: float | None) -> bool:
-    """Return False if the job was cancelled or taken over."""
-    return tx.execute(jobs.update().where(_held(job)).values(values)).rowcount == 1
+def update(tx: Transaction, job: Job, lease_seconds: float | None, **values: float) -> bool:
+    """With no lease it goes back to the queue. Return False if it was cancelled or taken over."""
+    until = None if lease_seconds is None else _now(tx) + lease_seconds
+    change = jobs.update().where(_held(job)).values(leased_until=until, **values)
+    return tx.execute(change).rowcount == 1
 
 
 def finish(tx: Transaction, job: Job) -> bool:
@@ -64,3 +70,8 @@ def finish(tx: Transaction, job: Job) -> bool:
 
 def _held(job: Job) -> ColumnElement[bool]:
     return and_(jobs.c.id == job.id, jobs.c.attempts == job.attempts)
+
+
+def _now(tx: Transaction) -> ColumnElement[float]:
+    """In seconds, by the database's clock, since those of the replicas may differ."""
+    return literal_column(f"({_NOW[tx.dialect.name]})", Double)

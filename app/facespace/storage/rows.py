@@ -1,9 +1,10 @@
-"""What the listed tables share: new rows' identity, and paging."""
+"""What the listed tables share: new rows' identity, paging and batches."""
 
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from sqlalchemy import Row, Select, Table
@@ -11,6 +12,8 @@ from sqlalchemy import Row, Select, Table
 from facespace.storage.database import Transaction
 
 Item = TypeVar("Item")
+
+BATCH = 500
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,23 @@ class Page(Generic[Item]):
     next_after: int | None
 
 
+def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    stream = iter(items)
+    while batch := list(islice(stream, BATCH)):
+        yield batch
+
+
 def add_row(tx: Transaction, table: Table, **values: object) -> str:
-    """Insert with a new id and the present time, and return the id."""
-    new_id = str(uuid.uuid4())
-    tx.execute(table.insert(), {"id": new_id, "created_at": time.time(), **values})
-    return new_id
+    """Insert with the present time and, unless one is given, a random id. Return the id."""
+    row = {"id": str(uuid.uuid4()), "created_at": time.time(), **values}
+    tx.execute(table.insert(), row)
+    return str(row["id"])
+
+
+def rising_id() -> str:
+    """A UUID of version 7, which begins with the time. Rows of one age share their index pages."""
+    time_part, random_part = f"{time.time_ns() // 10**6:012x}", uuid.uuid4().hex[13:]
+    return str(uuid.UUID(f"{time_part}7{random_part}"))
 
 
 def paged(

@@ -5,6 +5,7 @@
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Column,
     Double,
     ForeignKey,
@@ -29,13 +30,14 @@ metadata = MetaData(
 )
 
 Id = String(36)
+Counter = BigInteger().with_variant(Integer, "sqlite")
 
 
 def _listed(name: str, *items: SchemaItem) -> Table:
     return Table(
         name,
         metadata,
-        Column("seq", Integer, primary_key=True),
+        Column("seq", Counter, primary_key=True),
         Column("id", Id, nullable=False, unique=True),
         Column("created_at", Double, nullable=False),
         *items,
@@ -51,7 +53,7 @@ def _owner(name: str, table: str, *, primary_key: bool = False) -> Column[str]:
 galleries = _listed(
     "galleries",
     Column("name", String(64), nullable=False, unique=True),
-    Column("revision", Integer, nullable=False),
+    Column("revision", Counter, nullable=False),
     Column("settings", JSON, nullable=False),
     Column("active_model_id", Id),  # null while the built-in model is active
 )
@@ -60,7 +62,7 @@ changes = Table(
     "changes",
     metadata,
     _owner("gallery_id", "galleries", primary_key=True),
-    Column("revision", Integer, primary_key=True),
+    Column("revision", Counter, primary_key=True),
     Column("kind", String(32), nullable=False),
     Column("person_ids", JSON, nullable=False),
 )

@@ -8,7 +8,7 @@ second look rejects false sightings, and gives the same landmarks at any scale o
 import cmath
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from facespace.errors import TooLargeError
@@ -35,11 +35,15 @@ _LOST_TO_TILT, _SCORE_NOISE = 0.1, 0.01
 
 @dataclass(frozen=True)
 class Finder:
-    """Finds faces in one picture. A face must score at least `min_score` at its closest look."""
+    """Finds faces in one picture. A face must score at least `min_score` at its closest look.
+
+    A sighting gets no look if a clear face that was already found `outranks` it.
+    """
 
     networks: Networks
     picture: Picture
     min_score: float = 0.8
+    outranks: Callable[[Sighting, Sighting], bool] = lambda face, guess: False
 
     def search(self, min_width: float | None, limit: int) -> list[Sighting]:
         """The faces, from as few pixels as will do. `sharpen` those that are of interest."""
@@ -97,7 +101,8 @@ class Finder:
         faces, settled = list(found), False
         likeliest = sorted(guesses, key=lambda guess: -guess.score)[: _SIGHTINGS_A_FACE * limit]
         for guess in likeliest:
-            if _among(guess, faces):
+            clear = (face for face in faces if face.score >= _SURELY_UPRIGHT)
+            if _among(guess, faces) or any(self.outranks(face, guess) for face in clear):
                 continue
             # One face that is clearly this way up settles which way up the picture is.
             face = self.confirm(guess, any_way_up=not settled)

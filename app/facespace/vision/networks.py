@@ -1,6 +1,5 @@
 """YuNet and SFace on OpenCV's DNN module."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -57,10 +56,10 @@ class _Pair:
 class Networks:
     """Safe to share. OpenCV's objects hold state, so each call borrows a pair, one a core."""
 
-    def __init__(self, detector: bytes, embedder: bytes) -> None:
+    def __init__(self, detector: bytes, embedder: bytes, threads: int = 1) -> None:
         self._weights = detector, embedder
         self._idle = [_Pair(detector, embedder)]
-        self._cores = threading.Semaphore(os.cpu_count() or 1)
+        self._cores = threading.Semaphore(threads)
 
     def sight(self, pixels: Pixels, frame: Frame) -> list[Sighting]:
         """Run YuNet on a grey or RGB view, and answer in the coordinates of the frame's image."""
