@@ -8,7 +8,7 @@ run: .venv/run.stamp  ## Start the service. Pass options as ARGS="--port 9000".
 	$(BIN)/facespace serve $(ARGS)
 
 test: .venv/dev.stamp
-	$(BIN)/pytest --numprocesses=2 --dist=worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses=3 --dist=worksteal $(ARGS)
 
 demo accuracy auto everyday interfaces memory: .venv/dev.stamp
 	$(BIN)/python -m benchmarks.$@ $(ARGS)

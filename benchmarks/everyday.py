@@ -83,8 +83,11 @@ def enrolled(server: Server, people: People) -> Gallery:
     return gallery
 
 
-def answers(gallery: Gallery, probe: tuple[str, Photo]) -> dict[float, Answer]:
-    """A probe is sent at the looser rate. Only if that names it is it sent at the default too."""
+def answers(gallery: Gallery, probe: tuple[str, Photo], *, known: bool) -> dict[float, Answer]:
+    """A name at the default rate holds at the looser one, and so does no name the other way round.
+
+    So a probe is first sent at the rate that is likely to settle both.
+    """
 
     def ask(**fields: object) -> Answer:
         faces = gallery.send("/identify", probe[1], **fields).raise_for_status().json()["faces"]
@@ -92,8 +95,13 @@ def answers(gallery: Gallery, probe: tuple[str, Photo]) -> dict[float, Answer]:
             return Answer(probe[0], None, refused=True)
         return Answer(probe[0], faces[0]["label"], faces[0]["reason"] == "low_quality")
 
-    loose = ask(false_accept_rate=RATES[1])
-    return {RATES[0]: ask() if loose.name else loose, RATES[1]: loose}
+    if known:
+        strict = ask()
+        loose = strict if strict.name else ask(false_accept_rate=RATES[1])
+    else:
+        loose = ask(false_accept_rate=RATES[1])
+        strict = ask() if loose.name else loose
+    return {RATES[0]: strict, RATES[1]: loose}
 
 
 def measure(server: Server, splits: Iterable[Draw], **training: object) -> dict[float, Result]:
@@ -103,8 +111,8 @@ def measure(server: Server, splits: Iterable[Draw], **training: object) -> dict[
         gallery = enrolled(server, split.enrolled)
         if training:
             gallery.train(**training)
-        known += in_parallel(partial(answers, gallery), split.known)
-        strangers += in_parallel(partial(answers, gallery), split.strangers)
+        known += in_parallel(partial(answers, gallery, known=True), split.known)
+        strangers += in_parallel(partial(answers, gallery, known=False), split.strangers)
         gallery.call("DELETE").raise_for_status()
     return results(known, strangers)
 

@@ -23,12 +23,12 @@ _SPREAD = 0.75  # two photos of a person then have a cosine of 0.64
 _PEOPLE_A_WRITE = 10_000
 
 
-def people(count: int) -> Floats:
+def people(count: int, photos: int = PHOTOS) -> Floats:
     """Return (people, photos, length). Person `i` is labelled `str(i)`."""
     rng = np.random.default_rng(count)
     centres, noise = (
-        unit_rows(rng.standard_normal((count, photos, embed.LENGTH), np.float32))
-        for photos in (1, PHOTOS)
+        unit_rows(rng.standard_normal((count, each, embed.LENGTH), np.float32))
+        for each in (1, photos)
     )
     return unit_rows(centres + _SPREAD * noise)
 

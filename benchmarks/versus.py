@@ -42,7 +42,11 @@ def rates(gallery: Gallery, peer: Deepface, probes: list[Photo]) -> int:
     faces = labelled(datasets.everyday("known"))[:FACES]
     found = per_second(enrolling(gallery), lambda face: peer.enrol(*face), inputs=faces)
     row("enrol", "deepface", 4, *found)
-    row("identify", "deepface", 6, *per_second(identifying(gallery), peer.identify, inputs=probes))
+    identify = identifying(gallery)
+    calls = identify, lambda photo: identify(replace(photo, select="center")), peer.identify
+    everyone, one, theirs = per_second(*calls, inputs=probes)
+    row("identify", "deepface", 6, everyone, theirs)
+    row("identify with `select`", "deepface", 6, one, theirs)
 
     pixels = gallery.server.new_gallery()
     per_second(enrolling(pixels), inputs=labelled(datasets.clicked("lfw"))[:FACES])
@@ -50,7 +54,7 @@ def rates(gallery: Gallery, peer: Deepface, probes: list[Photo]) -> int:
     clicked = [photo for _, photo in labelled(datasets.clicked("lfw"))[-len(probes) :]]
     found = per_second(
         identifying(pixels),
-        lambda photo: identifying(gallery)(Photo(photo.data, detect=True, select="")),
+        lambda photo: identify(Photo(photo.data, detect=True, select="")),
         inputs=clicked,
     )
     row("identify, `pixels` with `eyes`", "`embedding`", 5, *found)

@@ -25,7 +25,7 @@ def admin_key(settings: Settings) -> str:
         raise InvalidError(
             "invalid_setting",
             "Replicas on PostgreSQL must accept one admin key. Set FACESPACE_API_KEY to the same "
-            "secret on each, such as one from `openssl rand -hex 32`.",
+            "value on each, such as one from `openssl rand -hex 32`.",
         )
     path = key_file(settings)
     if not path.exists():

@@ -71,6 +71,7 @@ def test_any_gallery_with_a_face_gets_a_model(gallery, orl):
 
 
 @pytest.mark.parametrize(("case", "draws"), [(CASES[1], 5), (CASES[2], 1)], ids=["yale", "yaleb"])
+@pytest.mark.sqlite
 def test_the_benchmarks_first_draws_meet_its_targets(server, case, draws):
     assert case.met(case.measure(server, draws))
 
@@ -101,6 +102,7 @@ def test_faces_too_coarse_for_embeddings_get_a_pixel_model(album, orl):
     assert album.identify(coarse(orl["s5"][0]))["label"] == "s5"
 
 
+@pytest.mark.sqlite
 def test_a_candidate_that_is_better_beyond_chance_takes_over(neural_server):
     """One camera makes people look alike to embeddings, and a projection can learn that."""
     dark = {label: photos[::4] for label, photos in datasets.cropped("yaleb").items()}

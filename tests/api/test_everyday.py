@@ -160,6 +160,7 @@ def test_a_blurred_face_sent_by_hand_is_flagged_and_serves_pixel_models_only(alb
 
 
 @pytest.mark.parametrize("eyes", [None, (12, 20, 30, 20)])
+@pytest.mark.sqlite
 def test_scenery_never_gets_a_name_even_where_scenery_was_enrolled(three, eyes):
     things = [Photo(thing.data, eyes) for thing in things_that_are_no_face()]
     assert all(three.enrol("a", thing)["low_quality"] for thing in things[::4])
@@ -177,6 +178,7 @@ def test_enrol_says_when_a_face_matches_someone_else_better(three, lfw):
         three.call("DELETE", f"/faces/{reply['id']}")
 
 
+@pytest.mark.sqlite
 def test_the_threshold_follows_the_rate_and_the_gallerys_size(album, lfw):
     def threshold(**fields):
         return album.identify(lfw[0][4], **fields)["threshold"]
@@ -191,6 +193,7 @@ def test_the_threshold_follows_the_rate_and_the_gallerys_size(album, lfw):
     assert threshold() == loose
 
 
+@pytest.mark.sqlite
 def test_people_who_look_alike_tighten_the_threshold(neural_server, lfw, orl):
     def threshold(people):
         gallery = neural_server.new_gallery()
@@ -231,6 +234,7 @@ def test_one_person_under_two_labels_leaves_the_threshold_alone(album, lfw, peop
     assert face["threshold"] == pytest.approx(before, abs=0.025)
 
 
+@pytest.mark.sqlite
 def test_verify_has_a_threshold_of_its_own(album, lfw):
     assert verify(album, *lfw[0][:2]).json()["match"]
     assert verify(album, lfw[0][0], lfw[1][0]).json()["reason"] == "too_far"
@@ -242,6 +246,7 @@ def test_verify_has_a_threshold_of_its_own(album, lfw):
     assert_problem(verify(album, lfw[0][0], shot(scene((400, 300)))), 422, "no_face", "in other")
 
 
+@pytest.mark.sqlite
 def test_verify_holds_its_rate(album, lfw):
     album.enrol_all({str(i): lfw[i][:3] for i in range(20)})
     strangers = [photos[0] for photos in datasets.everyday("strangers").values()][:400]

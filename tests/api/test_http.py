@@ -166,6 +166,7 @@ def test_the_methods_are_listed_with_their_options(server):
     assert listed["rlda"]["options"]["shrinkage"]["maximum"] == 1
 
 
+@pytest.mark.sqlite
 def test_the_interactive_docs_enrol_and_identify_without_the_internet(
     browser, server, trained, orl
 ):

@@ -63,6 +63,7 @@ def test_a_person_enrolled_after_training_is_found_at_once(trained, orl):
     assert model["threshold"] == after["threshold"] < before["threshold"]
 
 
+@pytest.mark.sqlite
 def test_one_photo_under_two_labels_does_not_shut_everyone_out(gallery, orl):
     gallery.enrol_all({label: photos[:5] for label, photos in orl.items()})
     gallery.enrol("s10", orl["s5"][0])
@@ -70,6 +71,7 @@ def test_one_photo_under_two_labels_does_not_shut_everyone_out(gallery, orl):
 
 
 @pytest.mark.parametrize("people", [2, 3, 13])
+@pytest.mark.sqlite
 def test_scenery_and_flat_grey_never_get_a_name(gallery, orl, people):
     gallery.enrol_all({label: orl[label][:5] for label in list(orl)[:people]})
     things = things_that_are_no_face()

@@ -20,6 +20,8 @@ from benchmarks.scenes import crowd, scene, shot
 from benchmarks.server import Gallery, Server
 from tests.helpers import STORED_AS, assert_problem, centre
 
+pytestmark = pytest.mark.sqlite
+
 FORMATS = ["JPEG", "PNG", "WEBP", "HEIF", "AVIF", "GIF", "BMP", "TIFF"]
 FACE = (130, 330)
 

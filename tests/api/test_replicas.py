@@ -1,6 +1,9 @@
 """Two server processes on one database."""
 
+import os
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -122,3 +125,10 @@ def test_a_database_that_cannot_be_used_stops_the_start_with_one_line(tmp_path, 
         result = Server(tmp_path, database_url=url, api_key="key").run("serve")
         [line] = result.stderr.splitlines()
         assert (result.returncode, phrase in line, "secret" in line) == (1, True, False)
+
+
+@pytest.mark.postgres
+def test_the_migrations_give_postgres_the_declared_schema(cluster):
+    env = {**os.environ, "FACESPACE_DATABASE_URL": cluster.new_database()}
+    for step in (["upgrade", "head"], ["check"]):
+        subprocess.run([sys.executable, "-m", "alembic", *step], env=env, check=True)

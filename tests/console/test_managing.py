@@ -1,10 +1,13 @@
 """Signing in, people and models."""
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from facespace_models import METHODS
 from tests.helpers import noise, person_id, start_slow_training
+
+pytestmark = pytest.mark.sqlite
 
 SLY = "</bdi><img src=x onerror=alert(1)>"
 

@@ -11,6 +11,8 @@ from benchmarks import datasets
 from benchmarks.datasets import Photo, encode
 from tests.helpers import STORED_AS, clicked, from_url, write_folder
 
+pytestmark = pytest.mark.sqlite
+
 SLY = "<img src=x onerror=\"document.title='run'\">"
 
 

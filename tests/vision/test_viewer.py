@@ -4,10 +4,13 @@ import base64
 from io import BytesIO
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from benchmarks import datasets
 from benchmarks.datasets import Photo
+
+pytestmark = pytest.mark.sqlite
 
 # Recognition uses a file's own values, so gamma and colour profiles are left out here too.
 DRAW = """async (text) => {

@@ -29,13 +29,15 @@ def stage(progress: Progress, start: float, end: float) -> Progress:
     return lambda share: progress(start + (end - start) * share)
 
 
-def read(context: Context, gallery: Gallery, usable: Usable, check: Check) -> list[FeatureRow]:
-    """With their cached features. Embeddings that are still to come are made first."""
+def read(
+    context: Context, gallery: Gallery, usable: Usable, check: Check, most: int | None = None
+) -> list[FeatureRow]:
+    """The oldest `most`, with their cached features. Missing embeddings are made first."""
     if usable.key == embed.KEY and (networks := context.networks.get()):
         for _ in backfill.steps(context, networks, gallery.id):
             check()
     with context.database.read() as tx:
-        return faces.with_features(tx, gallery.id, usable, None)
+        return faces.with_features(tx, gallery.id, usable, None, most)
 
 
 def in_reads(rows: Sequence[FeatureRow], check: Check) -> Iterator[Sequence[FeatureRow]]:

@@ -1,5 +1,6 @@
 """Fit a spec on a gallery's faces and store the result. Training and cleaning share this."""
 
+from bisect import bisect
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -13,6 +14,8 @@ from facespace.storage.galleries import Gallery
 from facespace.vision import embed
 from facespace_models import Trained, train
 from facespace_models.search import Optimism
+
+_MOST_FACES = 10**9
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,12 @@ def fit_gallery(
     context: Context, gallery: Gallery, spec: Spec, progress: Progress, *, at_most: bool
 ) -> Fitted:
     """Fit on the faces that the spec can use."""
-    rows = corpus.read(context, gallery, spec.usable, lambda: progress(0))
     # The gallery may have outgrown the budget since the model was asked for. The faces that
     # are left out of the fit still match, like faces enrolled later.
-    people, budget = corpus.numbered(rows), context.settings.max_training_bytes
+    budget = context.settings.max_training_bytes
+    most = bisect(range(1, _MOST_FACES), budget, key=lambda count: spec.memory_needed(count, 1))
+    rows = corpus.read(context, gallery, spec.usable, lambda: progress(0), most)
+    people = corpus.numbered(rows)
     while rows and spec.memory_needed(len(rows), int(people[: len(rows)].max()) + 1) > budget:
         del rows[len(rows) * 99 // 100 :]
     rows, computed = corpus.completed(context, rows, spec, lambda: progress(0))

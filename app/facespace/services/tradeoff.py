@@ -48,6 +48,13 @@ def of_model(context: Context, name: str, model_id: str) -> Tradeoff:
     if stored:
         distances = Distances.load(stored)
     else:
+        needed = view.spec.memory_needed(view.index.faces, len(view.index))
+        if needed > context.settings.max_training_bytes:
+            raise ConflictError(
+                "training_too_large",
+                f"Measuring this gallery would take {needed:,} bytes of memory. To allow that, "
+                "raise FACESPACE_MAX_TRAINING_BYTES.",
+            )
         try:
             fitted = fit_gallery(context, view.gallery, view.spec, lambda _: None, at_most=True)
         except FitError as error:

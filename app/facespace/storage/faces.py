@@ -206,12 +206,16 @@ def delete(tx: Transaction, face_id: str) -> None:
 
 
 def with_features(
-    tx: Transaction, gallery_id: str, usable: Usable, person_ids: Collection[str] | None
+    tx: Transaction,
+    gallery_id: str,
+    usable: Usable,
+    person_ids: Collection[str] | None,
+    most: int | None = None,
 ) -> list[FeatureRow]:
     """The usable faces, oldest first: of these people, or of the whole gallery."""
     common = usable._asdict()
     if person_ids is None:
-        rows = tx.execute(_OF_GALLERY, {**common, "gallery": gallery_id})
+        rows = tx.execute(_OF_GALLERY.limit(most), {**common, "gallery": gallery_id})
     else:
         rows = tx.execute(_OF_PEOPLE, {**common, "people": list(person_ids)})
     return [FeatureRow(*row) for row in rows]
