@@ -49,13 +49,13 @@ def rates(gallery: Gallery, peer: Deepface, probes: list[Photo]) -> int:
     row("identify with `select`", "deepface", 6, one, theirs)
 
     pixels = gallery.server.new_gallery()
-    per_second(enrolling(pixels), inputs=labelled(datasets.clicked("lfw"))[:FACES])
+    clicked = [photo for _, photo in labelled(datasets.clicked("lfw"))]
+    per_second(enrolling(pixels), inputs=[(str(i // 5), clicked[i]) for i in range(FACES)])
     pixels.train(method="rlda", activate=True)
-    clicked = [photo for _, photo in labelled(datasets.clicked("lfw"))[-len(probes) :]]
     found = per_second(
         identifying(pixels),
         lambda photo: identify(Photo(photo.data, detect=True, select="")),
-        inputs=clicked,
+        inputs=clicked[-len(probes) :],
     )
     row("identify, `pixels` with `eyes`", "`embedding`", 5, *found)
     return table.missed

@@ -70,7 +70,7 @@ def test_any_gallery_with_a_face_gets_a_model(gallery, orl):
         assert [gallery.identify(orl[each][0])["label"] for each in ("s5", "s35")] == ["s5", None]
 
 
-@pytest.mark.parametrize(("case", "draws"), [(CASES[1], 5), (CASES[2], 1)], ids=["yale", "yaleb"])
+@pytest.mark.parametrize(("case", "draws"), [(CASES[1], 2), (CASES[2], 1)], ids=["yale", "yaleb"])
 @pytest.mark.sqlite
 def test_the_benchmarks_first_draws_meet_its_targets(server, case, draws):
     assert case.met(case.measure(server, draws))

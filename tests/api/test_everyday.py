@@ -39,12 +39,12 @@ def group(lfw):
     return shot(scene((900, 500), placed))
 
 
-def test_the_main_job_with_weights_needs_one_photo_and_no_training(tmp_path, orl):
+def test_the_main_job_with_weights_needs_one_photo_and_no_training(tmp_path, database, orl):
     def answers():
         probes = [orl["s5"][4], orl["s6"][0]]
         return [gallery.send("/identify", replace(p, detect=True)).json() for p in probes]
 
-    with Server(tmp_path, weights_dir=datasets.weights()) as server:
+    with Server(tmp_path, weights_dir=datasets.weights(), **database) as server:
         gallery = Gallery(server)
         assert gallery.identify(orl["s5"][0])["reason"] == "empty_gallery"
         assert gallery.enrol("Ada", replace(orl["s5"][0], detect=True))["located"] == "detected"
