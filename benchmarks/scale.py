@@ -67,19 +67,25 @@ def measure(server: Server, base: Gallery, faces: int) -> dict[str, tuple[float 
         taken, least = in_turns(call(gallery), call(base), inputs=inputs, turn=5)
         found[f"{name}, ms"] = taken, anything
         found[f"{name}, against 1,000 faces"] = taken / least, 2
-    for label, _ in new:
-        for person in base.get("/people", label=label)["items"]:
-            base.call("DELETE", f"/people/{person['id']}")
-    delete = [f"/faces/{face['id']}" for face in gallery.get("/faces", limit=9)["items"][::-1]]
+    for person in _people(base, new):
+        base.call("DELETE", person)
     steps = {
         "verify, ms": (lambda p: gallery.send("/verify", p, label="9").raise_for_status(), probes),
         "list 50 people, ms": (gallery.get, ["/people"] * 20),
         "show the gallery, ms": (gallery.get, [""] * 9),
-        "delete a face, ms": (lambda p: gallery.call("DELETE", p).raise_for_status(), delete[:4]),
+        "delete a person, ms": (
+            lambda person: gallery.call("DELETE", person).raise_for_status(),
+            _people(gallery, new),
+        ),
     }
     found |= {title: (milliseconds(*step), anything) for title, step in steps.items()}
     found["peak memory so far, GB"] = server.peak_memory() / 1e9, 1.5
     return found
+
+
+def _people(gallery: Gallery, faces: list[tuple[str, Photo]]) -> list[str]:
+    found = (gallery.get("/people", label=label)["items"] for label, _ in faces)
+    return [f"/people/{person['id']}" for people in found for person in people]
 
 
 def copying(gallery: Gallery) -> dict[str, float]:

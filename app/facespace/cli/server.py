@@ -61,6 +61,8 @@ def serve(
         workers=workers,
         access_log=False,  # a query string can hold a label
         server_header=False,
+        # Longer than clients and proxies wait, or their request would race the server's close.
+        timeout_keep_alive=130,
         timeout_graceful_shutdown=5,
     )
 
