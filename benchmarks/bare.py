@@ -1,5 +1,7 @@
 """The floor under any service: decode, detect once at up to 640 pixels, and embed each face."""
 
+import threading
+
 import cv2
 import numpy as np
 
@@ -8,8 +10,8 @@ from benchmarks.datasets import Photo
 from facespace.services.weights import DETECTOR, EMBEDDER
 
 
-class Bare:
-    """It aligns nothing: SFace gets a blank for each face found."""
+class Bare(threading.local):
+    """It aligns nothing: SFace gets a blank for each face found. Each thread has its own."""
 
     def __init__(self, threads: int) -> None:
         self._threads, folder = threads, datasets.weights()

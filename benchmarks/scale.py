@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from facespace_models.arrays import Floats
 from facespace_models.strangers import VOTE
 
 SIZES = (100, 1000, 10_000, 100_000, 1_000_000)
-_MOST_COPIED = 100_000  # faces; a million take 18 GB, and export and restore need four times that
+_MOST_COPIED = 100_000  # faces; a million take 15 GB, and export and restore need four times that
 
 
 @contextmanager
@@ -59,8 +60,11 @@ def measure(server: Server, base: Gallery, faces: int) -> dict[str, tuple[float 
         found["start to first answer, from disk, s"] = first_answer(server, probes[0]), anything
     else:
         first_answer(server, probes[0])
-    server.stop()
-    found["restart to first answer, s"] = first_answer(server, probes[0]), 20
+    restarts = []
+    for _ in range(3):
+        server.stop()
+        restarts.append(first_answer(server, probes[0]))
+    found["restart to first answer, s"] = median(restarts), 20
     gallery = Gallery(server)
     new = [(f"{label} {faces}", photo) for label, photo in photos[100:150]]
     for name, call, inputs in (("identify", identifying, probes), ("enrol", enrolling, new)):

@@ -35,18 +35,19 @@ def enrolling(gallery: Gallery) -> Call:
 def rates(gallery: Gallery, peer: Deepface, probes: list[Photo]) -> int:
     table = Table(f"From {CLIENTS} clients", "A second", "Against", "A second", "Ratio", "Target")
 
-    def row(title: str, other: str, target: int, ours: float, theirs: float) -> None:
+    def row(title: str, other: str, target: int | None, ours: float, theirs: float) -> None:
         ratio = ours / theirs
-        table.row(title, ours, other, theirs, ratio, target, met=ratio >= target)
+        table.row(title, ours, other, theirs, ratio, target, met=ratio >= (target or 0))
 
     faces = labelled(datasets.everyday("known"))[:FACES]
     found = per_second(enrolling(gallery), lambda face: peer.enrol(*face), inputs=faces)
     row("enrol", "deepface", 4, *found)
     identify = identifying(gallery)
     calls = identify, lambda photo: identify(replace(photo, select="center")), peer.identify
-    everyone, one, theirs = per_second(*calls, inputs=probes)
+    everyone, one, theirs, floor = per_second(*calls, Bare(1), inputs=probes)
     row("identify", "deepface", 6, everyone, theirs)
     row("identify with `select`", "deepface", 6, one, theirs)
+    row("the bare pipeline, with no HTTP", "deepface", None, floor, theirs)
 
     pixels = gallery.server.new_gallery()
     clicked = [photo for _, photo in labelled(datasets.clicked("lfw"))]
@@ -63,7 +64,8 @@ def rates(gallery: Gallery, peer: Deepface, probes: list[Photo]) -> int:
 
 def times(gallery: Gallery, peer: Deepface, probes: list[Photo]) -> int:
     floors = "Bare, ms", f"Bare on {CORES} threads, ms"
-    table = Table("One client", "ms", "deepface, ms", "Times as fast", "Target", *floors, "Ratios")
+    titles = "ms", "deepface, ms", "Times as fast", "Target", *floors, "Ratios"
+    table = Table("One client", *titles, "deepface saw a face in")
     bare = Bare(1), Bare(CORES)
 
     def row(
@@ -74,10 +76,14 @@ def times(gallery: Gallery, peer: Deepface, probes: list[Photo]) -> int:
         floors: tuple[Call, ...] = bare,
         most: float = float("inf"),
     ) -> None:
-        ours, theirs, *least = in_turns(*calls, *floors, inputs=photos, turn=5)
+        own, other, seen = *calls, []
+        ours, theirs, *least = in_turns(
+            own, lambda photo: seen.append(other(photo)), *floors, inputs=photos, turn=5
+        )
         over = " / ".join(f"{ours / each:.2f}" for each in least)
         met = theirs / ours >= (target or 0) and ours <= most * least[0]
-        table.row(title, ours, theirs, theirs / ours, target, *least, over, met=met)
+        saw = f"{sum(seen)} of {len(seen)}"
+        table.row(title, ours, theirs, theirs / ours, target, *least, over, saw, met=met)
 
     def scenes(size: tuple[int, int], width: int) -> list[Photo]:
         faces = [[(p, width, (size[0] // 2, size[1] // 2))] if width else [] for p in probes[:30]]
