@@ -3,6 +3,7 @@ from contextlib import nullcontext
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from benchmarks import datasets, postgres
 from benchmarks.console import chromium
@@ -15,10 +16,13 @@ pytest.register_assert_rewrite("tests.helpers")
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="run the servers on PostgreSQL")
+    parser.addoption("--long", action="store_true", help="run only the tests of large samples")
 
 
 def pytest_collection_modifyitems(config, items):
     def runs(item):
+        if config.option.long != bool(item.get_closest_marker("long")):
+            return False
         if not config.option.postgres:
             return not item.get_closest_marker("postgres")
         uses_one = "cluster" in item.fixturenames or item.get_closest_marker("postgres")
@@ -46,6 +50,13 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"No test may be skipped here. {report.longrepr[-1]}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_blas_thread():
+    """As in the service. More would spin against the other test processes."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -36,6 +36,7 @@ def test_the_winner_comes_with_the_table_and_keeps_it_through_a_refit(gallery, o
     assert (refit["people"], refit["spec"], refit["search"]) == (7, model["spec"], search)
 
 
+@pytest.mark.sqlite
 def test_what_the_request_states_is_held(enrolled):
     model = enrolled.train(crop=[20, 24], clahe_clip=4, metric="cosine", false_accept_rate=0.02)
     held = [tried(model, field) for field in ("crop", "clahe_clip", "metric", "false_accept_rate")]
@@ -62,6 +63,7 @@ def test_a_queued_search_shows_as_auto_and_can_be_cancelled(trained):
     assert trained.get("/models") == before
 
 
+@pytest.mark.sqlite
 def test_any_gallery_with_a_face_gets_a_model(gallery, orl):
     assert_problem(gallery.call("POST", "/train"), 422, "no_faces")
     for label, photo, method in (("s5", 0, "none"), ("s6", 0, "none"), ("s6", 1, "rlda")):
@@ -70,12 +72,13 @@ def test_any_gallery_with_a_face_gets_a_model(gallery, orl):
         assert [gallery.identify(orl[each][0])["label"] for each in ("s5", "s35")] == ["s5", None]
 
 
-@pytest.mark.parametrize(("case", "draws"), [(CASES[1], 2), (CASES[2], 1)], ids=["yale", "yaleb"])
-@pytest.mark.sqlite
+@pytest.mark.parametrize(("case", "draws"), [(CASES[1], 5), (CASES[2], 1)], ids=["yale", "yaleb"])
+@pytest.mark.long
 def test_the_benchmarks_first_draws_meet_its_targets(server, case, draws):
     assert case.met(case.measure(server, draws))
 
 
+@pytest.mark.sqlite
 def test_everyday_photos_keep_the_untrained_embeddings(album, lfw):
     album.enrol_all({str(i): lfw[i][:3] for i in range(12)})
     probes = [lfw[0][5], lfw[1][5], lfw[20][0]]
@@ -93,6 +96,7 @@ def test_everyday_photos_keep_the_untrained_embeddings(album, lfw):
     assert tried(album.train(), "features") == {"embedding"}  # pixels need one framing
 
 
+@pytest.mark.sqlite
 def test_faces_too_coarse_for_embeddings_get_a_pixel_model(album, orl):
     def coarse(photo):
         return Photo(encode(photo.open().resize((12, 14), Image.Resampling.BOX)))

@@ -45,6 +45,7 @@ def test_specs_are_compared_on_the_same_seeded_splits(trained, orl):
     )
 
 
+@pytest.mark.sqlite
 def test_the_default_is_the_active_model_and_auto_searches_within_each_split(trained):
     response = trained.call("POST", "/evaluate")
     assert response.status_code == 201
@@ -76,6 +77,7 @@ def test_a_face_under_the_wrong_label_is_found_until_it_is_moved(gallery, orl):
     assert pair[1]["id"] not in gallery.call("GET", path).text
 
 
+@pytest.mark.sqlite
 def test_one_person_under_two_labels_is_the_most_confused_pair(gallery, orl):
     gallery.enrol_all({label: photos[:5] for label, photos in orl.items()} | {"b": orl["s6"][5:]})
     worst = gallery.evaluate(SMALL)["results"][0]["confused"][0]
@@ -147,6 +149,7 @@ def test_a_run_outlives_a_crash_and_a_deletion_and_stores_no_label(tmp_path, orl
         assert not any(b"Zenobia" in file.read_bytes() for file in server.data_dir.iterdir())
 
 
+@pytest.mark.sqlite
 def test_embeddings_and_pixels_are_compared_on_everyday_photos(album, lfw):
     album.enrol_all({str(i): lfw[i][:3] for i in range(12)})
     wrong = album.enrol("0", lfw[1][5])

@@ -97,6 +97,7 @@ def test_a_small_face_in_the_background_is_not_unclear(album, lfw):
     assert album.identify(lfw[0][4])["label"] == "a"
 
 
+@pytest.mark.sqlite
 def test_clicked_cropped_and_detected_faces_match_each_other(neural_server, lfw):
     def three_ways(photo):
         found = scout.identify(photo)
@@ -225,6 +226,7 @@ def test_only_two_tight_crops_get_a_stricter_threshold(album, lfw, sent):
 
 
 @pytest.mark.parametrize("people", [1, 3, 10])
+@pytest.mark.sqlite
 def test_one_person_under_two_labels_leaves_the_threshold_alone(album, lfw, people):
     album.enrol_all({str(i): lfw[i][:3] for i in range(people)})
     before = album.identify(lfw[0][7])["threshold"]
@@ -247,6 +249,7 @@ def test_verify_has_a_threshold_of_its_own(album, lfw):
 
 
 @pytest.mark.sqlite
+@pytest.mark.long
 def test_verify_holds_its_rate(album, lfw):
     album.enrol_all({str(i): lfw[i][:3] for i in range(20)})
     strangers = [photos[0] for photos in datasets.everyday("strangers").values()][:400]

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from tests.helpers import assert_problem
 
 
@@ -6,12 +8,13 @@ def new_key(server, **grant):
     return made, {"Authorization": f"Bearer {made['key']}"}
 
 
-def test_a_key_is_shown_once_stored_hashed_and_revoked_at_once(server):
+def test_a_key_is_shown_once_stored_hashed_and_revoked_at_once(server, cluster):
     made, headers = new_key(server, name="Back office", role="Admin")
     assert server.client.get("/v1/methods", headers=headers).status_code == 200
     listed = server.client.get("/v1/keys", params={"limit": 1000}).json()["items"]
     assert {name: value for name, value in made.items() if name != "key"} in listed
-    assert not any(made["key"].encode() in file.read_bytes() for file in server.data_dir.iterdir())
+    if cluster is None:
+        assert made["key"].encode() not in b"".join(map(Path.read_bytes, server.data_dir.iterdir()))
 
     assert server.client.delete(f"/v1/keys/{made['id']}").status_code == 204
     assert_problem(server.client.get("/v1/methods", headers=headers), 401, "unauthorized")

@@ -196,6 +196,7 @@ def test_the_faces_in_one_image_are_limited(tmp_path, lfw):
         assert_problem(detect(server, photo), 413, "too_many_faces", "more than 5")
 
 
+@pytest.mark.long
 def test_memory_stays_level_over_thousands_of_sizes(tmp_path, lfw):
     def ask(seed):
         rng = random.Random(seed)

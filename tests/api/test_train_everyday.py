@@ -41,6 +41,7 @@ def test_each_method_on_vectors_trains_on_embeddings(twelve, lfw):
         assert claim["threshold"] > face["threshold"]
 
 
+@pytest.mark.sqlite
 def test_one_person_under_two_labels_leaves_a_trained_model_usable(twelve, lfw):
     twelve.enrol_all({"again": lfw[0][4:7]})
     twelve.train(method="rlda", features="embedding")
@@ -65,6 +66,7 @@ def test_a_model_of_embeddings_is_cleaned_and_the_builtin_one_can_return(twelve,
 
 
 @pytest.mark.parametrize("first", [None, {"method": "rlda", "features": "embedding"}])
+@pytest.mark.sqlite
 def test_a_far_worse_pixel_model_is_stored_but_not_activated(twelve, lfw, first):
     if first:
         twelve.train(**first)
@@ -89,10 +91,12 @@ def test_a_model_that_is_held_back_says_so_when_polled(twelve):
 
 
 @pytest.mark.parametrize("activate", [True, False])
+@pytest.mark.sqlite
 def test_stating_activate_settles_it(twelve, activate):
     assert twelve.train(method="pca", activate=activate)["active"] == activate
 
 
+@pytest.mark.sqlite
 def test_a_pixel_model_that_works_on_detected_faces_becomes_active(album, orl):
     detected = {name: [replace(p, detect=True) for p in photos] for name, photos in orl.items()}
     album.enrol_all({name: photos[:6] for name, photos in detected.items()})
