@@ -39,16 +39,17 @@ def test_the_benchmarks_first_draws_meet_its_targets(server, case):
         assert case.met(method, rates), (method, rates)
 
 
+@pytest.mark.long
 def test_an_everyday_photo_turned_and_enlarged_gets_its_own_label(server):
     people = dict(list(datasets.clicked("lfw", "known").items())[:60])
     assert turned_photos_missed(server, people, size=30) == 0
 
 
+@pytest.mark.long
 def test_everyday_photos_meet_the_targets_with_296_people(neural_server):
     assert [row for row in everyday.whole(neural_server) if not row.met] == []
 
 
-@pytest.mark.long
 def test_three_people_do_not_lend_their_names_to_strangers(neural_server):
     splits = [replace(split, known=[]) for split in everyday.lfw(people=3)[:48]]
     for rate, result in everyday.measure(neural_server, splits).items():

@@ -106,7 +106,7 @@ def test_faces_too_coarse_for_embeddings_get_a_pixel_model(album, orl):
     assert album.identify(coarse(orl["s5"][0]))["label"] == "s5"
 
 
-@pytest.mark.sqlite
+@pytest.mark.long
 def test_a_candidate_that_is_better_beyond_chance_takes_over(neural_server):
     """One camera makes people look alike to embeddings, and a projection can learn that."""
     dark = {label: photos[::4] for label, photos in datasets.cropped("yaleb").items()}

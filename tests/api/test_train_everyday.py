@@ -107,7 +107,7 @@ def test_a_pixel_model_that_works_on_detected_faces_becomes_active(album, orl):
     assert_problem(album.send("/identify", orl["s5"][0]), 422, "framing_mismatch")
 
 
-@pytest.mark.sqlite
+@pytest.mark.long
 def test_people_enrolled_after_an_overfitted_projection_do_not_attract_strangers(album, lfw):
     """With almost as many faces as dimensions, LDA/GSVD amplifies whatever it has not seen."""
     album.enrol_all({str(i): lfw[i][:2] for i in range(52)})

@@ -31,7 +31,11 @@ def test_training_on_embeddings_stays_within_its_estimate(name):
 @pytest.mark.parametrize("name", METHODS)
 @pytest.mark.parametrize(
     ("faces", "side", "options"),
-    [(1500, 16, {}), (60, 64, {"shifts": True}), (100, 32, {"metric": "mahalanobis"})],
+    [
+        pytest.param(1500, 16, {}, marks=pytest.mark.long),
+        (60, 64, {"shifts": True}),
+        (100, 32, {"metric": "mahalanobis"}),
+    ],
 )
 def test_training_on_pixels_stays_within_its_estimate(name, faces, side, options):
     faces = min(faces, 600) if name in ALL_PAIRS else faces
