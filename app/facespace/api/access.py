@@ -39,7 +39,12 @@ async def admit(
     request: Request, sent: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Grant:
     """Refuse a request whose key is missing, revoked, too weak or for another gallery."""
-    grant = await _grant(request, sent.credentials.strip().encode("latin-1") if sent else b"")
+    if (grant := await grant_of(request, sent.credentials if sent else "")) is None:
+        raise UnauthorizedError(
+            "unauthorized",
+            "Send the header Authorization: Bearer KEY with a valid key. "
+            "On the server, `facespace admin-key` prints one.",
+        )
     route = request.scope["route"].name
     if grant.role != "admin" and route not in _ROUTES[grant.role]:
         raise ForbiddenError(
@@ -51,17 +56,14 @@ async def admit(
     return grant
 
 
-async def _grant(request: Request, secret: bytes) -> Grant:
-    state = request.app.state
+async def grant_of(request: Request, header: str) -> Grant | None:
+    """What the key in a header allows, or None if it is no key."""
+    state, secret = request.app.state, header.strip().encode("latin-1")
     if secrets.compare_digest(secret, state.admin_key):
         return Grant("admin", None)
     if secret and (key := await to_thread.run_sync(keys.find, state.context, secret)):
         return Grant(key.role, key.gallery)
-    raise UnauthorizedError(
-        "unauthorized",
-        "Send the header Authorization: Bearer KEY with a valid key. "
-        "On the server, `facespace admin-key` prints one.",
-    )
+    return None
 
 
 Caller = Annotated[Grant, Depends(admit)]

@@ -42,25 +42,33 @@ def validated(model: type[Parsed], fields: dict[str, Any]) -> Parsed:
         raise invalid_fields(found, list(model.model_fields)) from None
 
 
-async def json_fields(request: Request, limit: int = BYTES_BESIDE_IMAGES) -> dict[str, Any]:
-    """Read a JSON object whatever the content type says. No body is an empty object."""
+async def json_value(request: Request, limit: int = BYTES_BESIDE_IMAGES) -> object:
+    """Read JSON whatever the content type says. No body is an empty object."""
     body = b"".join([chunk async for chunk in chunks(request, limit)])
     try:
-        fields = pydantic_core.from_json(body.removeprefix(codecs.BOM_UTF8) or b"{}")
+        return pydantic_core.from_json(body.removeprefix(codecs.BOM_UTF8) or b"{}")
     except ValueError as error:
         raise MalformedError(
             "malformed_body",
             f"The body is not valid JSON: {error}. Send a JSON object, or an image as the part "
             "named image of a multipart form.",
         ) from None
+
+
+async def json_fields(request: Request, limit: int = BYTES_BESIDE_IMAGES) -> dict[str, Any]:
+    fields = await json_value(request, limit)
     if not isinstance(fields, dict):
         raise MalformedError("malformed_body", "The body must be a JSON object.")
     return fields
 
 
+def is_form(request: Request) -> bool:
+    return request.headers.get("content-type", "").lower().startswith("multipart/")
+
+
 async def form_or_json_fields(request: Request, limit: int) -> dict[str, Any]:
     """Read a multipart form or else JSON. A form's empty text fields count as absent."""
-    if not request.headers.get("content-type", "").lower().startswith("multipart/"):
+    if not is_form(request):
         return await json_fields(request, limit)
     parser = _InMemoryParser(
         request.headers, chunks(request, limit), max_files=20, max_fields=50, max_part_size=limit

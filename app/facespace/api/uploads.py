@@ -110,10 +110,13 @@ Result = TypeVar("Result")
 
 
 async def read_upload(request: Request, model: type[WithImage], settings: Settings) -> WithImage:
-    images = 2 if model is VerifyRequest else 1
-    in_base64 = settings.max_image_bytes * 137 // 100  # four for three, and line breaks
-    limit = images * in_base64 + BYTES_BESIDE_IMAGES
+    limit = body_limit(2 if model is VerifyRequest else 1, settings)
     return validated(model, await form_or_json_fields(request, limit))
+
+
+def body_limit(images: int, settings: Settings) -> int:
+    in_base64 = settings.max_image_bytes * 137 // 100  # four for three, and line breaks
+    return images * in_base64 + BYTES_BESIDE_IMAGES
 
 
 async def on_image_thread(request: Request, work: Callable[[], Result]) -> Result:

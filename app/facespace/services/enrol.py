@@ -8,7 +8,7 @@ from facespace.errors import InvalidError
 from facespace.services import features, uploads
 from facespace.services.context import Context
 from facespace.services.people import Who, checked_label, checked_metadata
-from facespace.services.probes import Probe
+from facespace.services.probes import FaceProbe
 from facespace.services.specs import BUILT_IN, Spec
 from facespace.services.uploads import Upload
 from facespace.services.view import NamedCandidate, View
@@ -40,11 +40,16 @@ class Enrolment:
 def enrol(
     context: Context, name: str, upload: Upload, who: Who, metadata: dict[str, Any] | None
 ) -> Enrolment:
-    """Store the face for the person, who is created if the label is new.
+    return store(context, name, examine(context, name, upload), who, metadata)
+
+
+def store(
+    context: Context, name: str, probe: FaceProbe, who: Who, metadata: dict[str, Any] | None
+) -> Enrolment:
+    """Store an examined face for the person, who is created if the label is new.
 
     `metadata` adds to the person's own, key by key. A repeat returns the face already stored.
     """
-    probe = examine(context, name, upload)
     crop, flaw = probe.face.crop, probe.flaw(BUILT_IN)
     with context.views.open(name) as view:
         active, resembles = view.spec, _other_match(view, probe, who)
@@ -69,9 +74,9 @@ def enrol(
     return Enrolment(face, probe.face, repeat is None, created, resembles, warnings)
 
 
-def examine(context: Context, name: str, upload: Upload) -> Probe:
+def examine(context: Context, name: str, upload: Upload) -> FaceProbe:
     """The face that is meant, or the refusal that enrolling it would get."""
-    probe = Probe(uploads.one_face(context, upload, name, "image"))
+    probe = FaceProbe(uploads.one_face(context, upload, name, "image"))
     if networks := context.networks.get():
         probe.embed(networks)
     flaw = probe.flaw(BUILT_IN)
@@ -99,7 +104,7 @@ def _settle_person(
     return person.id, False, changed
 
 
-def _other_match(view: View, probe: Probe, who: Who) -> NamedCandidate | None:
+def _other_match(view: View, probe: FaceProbe, who: Who) -> NamedCandidate | None:
     if not probe.fits(view.spec) or probe.flaw(view.spec):
         return None
     nearest = next(iter(view.search(probe.features(view.spec))), None)
@@ -109,7 +114,7 @@ def _other_match(view: View, probe: Probe, who: Who) -> NamedCandidate | None:
     return nearest if view.accepts(nearest.distance, tightness) else None
 
 
-def warnings_about(probe: Probe, active: Spec, resembles: NamedCandidate | None) -> list[str]:
+def warnings_about(probe: FaceProbe, active: Spec, resembles: NamedCandidate | None) -> list[str]:
     warnings = []
     if active.pixels and not probe.fits(active):
         wanted = active.pixels.framing

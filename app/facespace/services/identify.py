@@ -1,25 +1,25 @@
 """Say who a face is, or whether it is who it claims to be."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
-from facespace.errors import ConflictError, NotFoundError, UnavailableError
-from facespace.services import backfill, uploads
+from facespace.errors import ConflictError, UnavailableError
+from facespace.services import backfill, people, uploads
 from facespace.services.context import Context
 from facespace.services.people import Who
-from facespace.services.probes import Probe
+from facespace.services.probes import FaceProbe, Probe
 from facespace.services.specs import Spec, Strictness
 from facespace.services.uploads import Upload
 from facespace.services.view import NamedCandidate, View, shown
-from facespace.storage import galleries
-from facespace.vision.locate import LocatedFace
 from facespace_models.arrays import Floats
 
 Reason = Literal["too_far", "low_quality", "empty_gallery"]
+Probed = TypeVar("Probed", bound=Probe)
 
+CANDIDATES = 5
 _BACKFILL_SECONDS = 20
 
 
@@ -36,18 +36,18 @@ class Asked:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Answer(Generic[Probed]):
     """The first candidate is the answer, unless there is a `reason` to give no name."""
 
-    face: LocatedFace
+    probe: Probed
     candidates: list[NamedCandidate]
     threshold: float
     reason: Reason | None
 
 
 @dataclass(frozen=True)
-class Identification:
-    answers: list[Answer]
+class Identification(Generic[Probed]):
+    answers: list[Answer[Probed]]
     model_id: str
     spec: Spec
 
@@ -63,10 +63,19 @@ class Verification:
     spec: Spec
 
 
-def identify(context: Context, name: str, upload: Upload, asked: Asked) -> Identification:
-    probes = [Probe(face) for face in uploads.all_faces(context, upload, name)]
+def identify(
+    context: Context, name: str, upload: Upload, asked: Asked
+) -> Identification[FaceProbe]:
+    probes = [FaceProbe(face) for face in uploads.all_faces(context, upload, name)]
+    return search(context, name, probes, asked)
+
+
+def search(
+    context: Context, name: str, probes: Sequence[Probed], asked: Asked, most: int = CANDIDATES
+) -> Identification[Probed]:
+    """Each probe gets at most `most` candidates."""
     with ready(context, name, probes) as view:
-        answers = [answer(view, probe, asked) for probe in probes]
+        answers = [answer(view, probe, asked, most) for probe in probes]
     return Identification(answers, view.model_id, view.spec)
 
 
@@ -74,32 +83,51 @@ def verify(
     context: Context, name: str, upload: Upload, claim: Who | Upload, asked: Asked
 ) -> Verification:
     """Compare a face with an enrolled person or with a second image."""
-    sent = {"image": upload, "other": claim} if isinstance(claim, Upload) else {"image": upload}
-    probes = [Probe(uploads.one_face(context, each, name, field)) for field, each in sent.items()]
-    person_id = _claimed(context, name, claim) if isinstance(claim, Who) else None
-    with ready(context, name, probes) as view:
-        probe = view.encoder.probe(probes[0].features(view.spec))
-        if person_id:
-            signatures, tightness = _faces_of(view, person_id), view.tightness(probes[0], person_id)
-        else:
-            signatures = view.encoder.enrolled(probes[1].features(view.spec)[None])
-            tightness = min(each.tightness for each in probes)
-        distance = shown(view.index.distance(probe, signatures))
-        threshold = asked.threshold(
-            lambda strictness: view.one_to_one_threshold(strictness, tightness, len(signatures))
-        )
-        reason = _reason(view, probes, distance, threshold)
+    probe = FaceProbe(uploads.one_face(context, upload, name, "image"))
+    if isinstance(claim, Upload):
+        other = FaceProbe(uploads.one_face(context, claim, name, "other"))
+        return compare(context, name, [probe], other, asked)[0]
+    person_id = people.get(context, name, claim).id
+    with ready(context, name, [probe]) as view:
+        signatures, tightness = _faces_of(view, person_id), view.tightness(probe, person_id)
+        return _one_to_one(view, [probe], signatures, tightness, asked)
+
+
+def compare(
+    context: Context, name: str, probes: Sequence[Probe], other: Probe, asked: Asked
+) -> list[Verification]:
+    """Verify each of the probes against one other face."""
+    with ready(context, name, [*probes, other]) as view:
+        signatures = view.encoder.enrolled(other.features(view.spec)[None])
+        return [
+            _one_to_one(
+                view, [probe, other], signatures, min(probe.tightness, other.tightness), asked
+            )
+            for probe in probes
+        ]
+
+
+def _one_to_one(
+    view: View, probes: list[Probe], signatures: Floats, tightness: float, asked: Asked
+) -> Verification:
+    """The first of the probes is measured, and none may have a flaw."""
+    views = view.encoder.probe(probes[0].features(view.spec))
+    distance = shown(view.index.distance(views, signatures))
+    threshold = asked.threshold(
+        lambda strictness: view.one_to_one_threshold(strictness, tightness, len(signatures))
+    )
+    reason = _reason(view, probes, distance, threshold)
     return Verification(reason, distance, threshold, view.model_id, view.spec)
 
 
-def answer(view: View, probe: Probe, asked: Asked) -> Answer:
-    candidates = view.search(probe.features(view.spec))
+def answer(view: View, probe: Probed, asked: Asked, most: int = CANDIDATES) -> Answer[Probed]:
+    candidates = view.search(probe.features(view.spec), most)
     distance, tightness = None, 0.0
     if candidates:
         distance = candidates[0].distance
         tightness = view.tightness(probe, candidates[0].person_id)
     threshold = asked.threshold(lambda strictness: view.threshold(strictness, tightness))
-    return Answer(probe.face, candidates, threshold, _reason(view, [probe], distance, threshold))
+    return Answer(probe, candidates, threshold, _reason(view, [probe], distance, threshold))
 
 
 def _reason(
@@ -114,7 +142,7 @@ def _reason(
 
 @contextmanager
 def ready(
-    context: Context, name: str, probes: list[Probe], model_id: str | None = None
+    context: Context, name: str, probes: Sequence[Probe], model_id: str | None = None
 ) -> Iterator[View]:
     """Open the gallery once the probes and all its faces have the features that its model needs.
 
@@ -144,14 +172,6 @@ def ready(
                 )
         for probe in probes:
             probe.embed(networks)
-
-
-def _claimed(context: Context, name: str, who: Who) -> str:
-    with context.database.read() as tx:
-        person = who.find(tx, galleries.get(tx, name).id)
-    if person is None:
-        raise NotFoundError("person_not_found", "Nobody here has that label. Enrol them first.")
-    return person.id
 
 
 def _faces_of(view: View, person_id: str) -> Floats:

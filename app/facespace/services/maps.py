@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from facespace.services import corpus, identify, uploads
 from facespace.services.context import Context
 from facespace.services.exhibits import Exhibit
-from facespace.services.probes import Probe
+from facespace.services.probes import FaceProbe
 from facespace.services.uploads import Upload
 from facespace.services.view import shown
 from facespace.storage.faces import FeatureRow
@@ -31,7 +31,7 @@ class Neighbour(Spot):
 
 @dataclass(frozen=True)
 class Landing:
-    answer: identify.Answer
+    answer: identify.Answer[FaceProbe]
     x: float
     y: float
     neighbours: list[Neighbour]
@@ -60,7 +60,7 @@ def with_probe(
 ) -> Map:
     """With `nearest`, the map shows only that many of the probe's candidates."""
     exhibit = Exhibit.of(context, name, model_id)
-    probe = Probe(uploads.one_face(context, upload, name, "image"))
+    probe = FaceProbe(uploads.one_face(context, upload, name, "image"))
     with identify.ready(context, name, [probe], model_id) as view:
         answer = identify.answer(view, probe, asked)
     near = exhibit.faces_of([each.person_id for each in answer.candidates[:nearest]])

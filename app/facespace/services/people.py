@@ -1,10 +1,10 @@
-"""Look up, rename and merge people."""
+"""Add, look up, rename and merge people."""
 
 import json
 from dataclasses import dataclass
 from typing import Any
 
-from facespace.errors import ConflictError, InvalidError, TooLargeError
+from facespace.errors import ConflictError, InvalidError, NotFoundError, TooLargeError
 from facespace.services.context import Context
 from facespace.settings import Settings
 from facespace.storage import faces, galleries, people
@@ -25,6 +25,11 @@ class Who:
         if self.person_id is not None:
             return people.get(tx, gallery_id, self.person_id)
         return people.find(tx, gallery_id, self.label or "")
+
+    def get(self, tx: Transaction, gallery_id: str) -> Person:
+        if (person := self.find(tx, gallery_id)) is None:
+            raise NotFoundError("person_not_found", "Nobody here has that label. Enrol them first.")
+        return person
 
     def names(self, person_id: str, label: str) -> bool:
         if self.person_id is not None:
@@ -63,9 +68,26 @@ def page(
         return people.page(tx, galleries.get(tx, name).id, cursor, label, search)
 
 
-def get(context: Context, name: str, person_id: str) -> Person:
+def labels(context: Context, name: str) -> list[str]:
     with context.database.read() as tx:
-        return people.get(tx, galleries.get(tx, name).id, person_id)
+        return people.all_labels(tx, galleries.get(tx, name).id)
+
+
+def get(context: Context, name: str, who: Who) -> Person:
+    with context.database.read() as tx:
+        return who.get(tx, galleries.get(tx, name).id)
+
+
+def add(context: Context, name: str, label: str) -> Person:
+    """A person who has no face yet."""
+    label = checked_label(label, context.settings)
+    with context.database.write() as tx:
+        gallery = galleries.get(tx, name)
+        if people.find(tx, gallery.id, label):
+            raise ConflictError("label_in_use", "Somebody already has that label.")
+        person_id = people.add(tx, gallery.id, label, {})
+        galleries.log(tx, gallery.id, "add_person", [person_id])
+        return people.get(tx, gallery.id, person_id)
 
 
 def update(

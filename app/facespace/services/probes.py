@@ -9,15 +9,14 @@ from facespace_models.arrays import Numbers
 
 
 class Probe:
-    """Call `embed` before an embedding model sees it, and with no lock held, since it is slow."""
+    """A face of which only the embedding is known."""
 
-    def __init__(self, face: LocatedFace) -> None:
-        self.face = face
-        self.embedding: Embedding | None = None
+    def __init__(self, embedding: Embedding | None) -> None:
+        self.embedding = embedding
 
-    def embed(self, networks: Networks) -> None:
-        if self.embedding is None:
-            self.embedding = embed(networks, self.face.crop, too_small=self.face.too_small)
+    def embed(self, networks: Networks) -> Embedding:
+        assert self.embedding is not None
+        return self.embedding
 
     def flaw(self, spec: Spec) -> Flaw | None:
         """The quality check applies to embeddings alone."""
@@ -28,14 +27,37 @@ class Probe:
         return self.embedding.tightness if self.embedding else 0
 
     def fits(self, spec: Spec) -> bool:
+        return spec.pixels is None and self.embedding is not None
+
+    def features(self, spec: Spec) -> Numbers:
+        if spec.pixels:
+            raise InvalidError(
+                "invalid_request", "The active model compares pixels. Send an image instead."
+            )
+        assert self.embedding is not None
+        return self.embedding.vector
+
+
+class FaceProbe(Probe):
+    """Call `embed` before an embedding model sees it, and with no lock held, since it is slow."""
+
+    def __init__(self, face: LocatedFace, embedding: Embedding | None = None) -> None:
+        super().__init__(embedding)
+        self.face = face
+
+    def embed(self, networks: Networks) -> Embedding:
+        if self.embedding is None:
+            self.embedding = embed(networks, self.face.crop, too_small=self.face.too_small)
+        return self.embedding
+
+    def fits(self, spec: Spec) -> bool:
         if spec.pixels is None:
-            return self.embedding is not None
+            return super().fits(spec)
         return spec.pixels.framing == self.face.crop.framing
 
     def features(self, spec: Spec) -> Numbers:
         if spec.pixels is None:
-            assert self.embedding is not None
-            return self.embedding.vector
+            return super().features(spec)
         if not self.fits(spec):
             raise InvalidError(
                 "framing_mismatch",

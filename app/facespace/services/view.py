@@ -55,10 +55,10 @@ class View:
         for rows in faces.by_person(tx, gallery.id, self.spec.usable, None):
             self._add(tx, rows)
 
-    def search(self, features: Numbers) -> list[NamedCandidate]:
+    def search(self, features: Numbers, most: int = 1) -> list[NamedCandidate]:
         return [
             NamedCandidate(c.person, self._labels[c.person], shown(c.distance), shown(c.weight))
-            for c in self.index.search(self.encoder.probe(features))
+            for c in self.index.search(self.encoder.probe(features), most)
         ]
 
     def tightness(self, probe: Probe, person_id: str) -> float:

@@ -117,6 +117,18 @@ def get(tx: Transaction, gallery_id: str, face_id: str) -> Face:
     return Face(*row)
 
 
+def among(tx: Transaction, gallery_id: str, face_ids: Collection[str]) -> list[Face]:
+    """Those of the ids that are this gallery's."""
+    # With the gallery in the query, SQLite would walk all of its faces.
+    query = _FACES.add_columns(faces.c.gallery_id).order_by(faces.c.seq)
+    return [
+        Face(*row[:-1])
+        for some in batches(face_ids)
+        for row in tx.execute(query.where(faces.c.id.in_(some)))
+        if row.gallery_id == gallery_id
+    ]
+
+
 def find_repeat(tx: Transaction, person_id: str, digest: str) -> str | None:
     return tx.execute(_BY_DIGEST, {"person": person_id, "digest": digest}).scalar()
 
@@ -132,6 +144,16 @@ def page(
     if label is not None:
         query = query.where(people.c.label_key == label_key(label))
     return paged(tx, query, cursor, lambda row: Face(*row))
+
+
+def numbered(
+    tx: Transaction, gallery_id: str, person_id: str | None, skip: int, limit: int
+) -> list[Face]:
+    """Oldest first, by position. The faces that are skipped are only counted, in an index."""
+    own = faces.c.gallery_id == gallery_id if person_id is None else faces.c.person_id == person_id
+    wanted = select(faces.c.seq).where(own).order_by(faces.c.seq).offset(skip).limit(limit)
+    query = _FACES.where(faces.c.seq.in_(wanted.correlate(None))).order_by(faces.c.seq)
+    return [Face(*row) for row in tx.execute(query)]
 
 
 def count(tx: Transaction, gallery_id: str, after_seq: int = 0) -> int:
@@ -201,8 +223,9 @@ def move_all(tx: Transaction, from_person_id: str, person_id: str) -> None:
     )
 
 
-def delete(tx: Transaction, face_id: str) -> None:
-    tx.execute(faces.delete().where(faces.c.id == face_id))
+def delete(tx: Transaction, face_ids: Collection[str]) -> None:
+    for some in batches(face_ids):
+        tx.execute(faces.delete().where(faces.c.id.in_(some)))
 
 
 def with_features(
@@ -251,6 +274,11 @@ def without_features(
     if among is not None:
         query = query.where(faces.c.id.in_(among))
     return list(tx.execute(query, {"key": key}).scalars())
+
+
+def cached_features(tx: Transaction, key: str, face_id: str) -> bytes | None:
+    query = select(features.c.data).join_from(faces, features, _CACHED)
+    return tx.execute(query.where(faces.c.id == face_id), {"key": key}).scalar()
 
 
 def cache_features(tx: Transaction, key: str, by_face: Mapping[str, bytes]) -> None:

@@ -76,6 +76,11 @@ def labels(tx: Transaction, person_ids: Collection[str]) -> dict[str, str]:
     return dict(tx.execute(query).all())
 
 
+def all_labels(tx: Transaction, gallery_id: str) -> list[str]:
+    query = select(people.c.label).where(people.c.gallery_id == gallery_id).order_by(people.c.seq)
+    return list(tx.execute(query).scalars())
+
+
 def count(tx: Transaction, gallery_id: str) -> int:
     return tx.execute(select(func.count()).where(people.c.gallery_id == gallery_id)).scalar_one()
 
@@ -98,3 +103,7 @@ def update(tx: Transaction, person_id: str, label: str, metadata: dict[str, Any]
 
 def delete(tx: Transaction, person_id: str) -> None:
     tx.execute(people.delete().where(people.c.id == person_id))
+
+
+def delete_all(tx: Transaction, gallery_id: str) -> int:
+    return tx.execute(people.delete().where(people.c.gallery_id == gallery_id)).rowcount

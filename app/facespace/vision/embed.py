@@ -96,10 +96,14 @@ def to_bytes(embedding: Embedding) -> bytes:
     return np.array((embedding.vector, embedding.tightness), _CACHED).tobytes()
 
 
+def restored(cached: bytes, flaw: Flaw | None) -> Embedding:
+    return Embedding(from_bytes([cached])[0], flaw, float(tightness_from_bytes([cached])[0]))
+
+
 def is_whole(cached: bytes) -> bool:
     """Whether these bytes can have come from `to_bytes`."""
-    length, tightness = np.linalg.norm(from_bytes([cached])), tightness_from_bytes([cached])[0]
-    return bool(abs(length - 1) < 1e-3 and 0 <= tightness <= 1)
+    embedding = restored(cached, None)
+    return bool(abs(np.linalg.norm(embedding.vector) - 1) < 1e-3 and 0 <= embedding.tightness <= 1)
 
 
 def aligned(networks: Networks, crop: Crop) -> Aligned:

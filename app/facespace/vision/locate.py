@@ -111,12 +111,21 @@ def is_stored_crop(
 
 @dataclass(frozen=True)
 class LocatedFace:
-    """A crop, and where it lies in the upright photo."""
+    """A crop, and where it lies in the upright photo. A detected face has a `sighting`."""
 
     crop: Crop
+    photo_size: tuple[int, int]
     box: Box
     eyes: Eyes | None
-    too_small: bool = False
+    sighting: Sighting | None = None
+
+    @classmethod
+    def of_whole(cls, crop: Crop, size: tuple[int, int]) -> Self:
+        return cls(crop, size, Box(0, 0, *size), None)
+
+    @property
+    def too_small(self) -> bool:
+        return self.sighting is not None and self.sighting.width < MIN_FACE_WIDTH
 
 
 def whole_image(photo: Photo) -> LocatedFace:
@@ -133,7 +142,7 @@ def whole_image(photo: Photo) -> LocatedFace:
     if scale < 1:
         size = max(1, round(width * scale)), max(1, round(height * scale))
         image = image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
-    return LocatedFace(Crop(image, resampled=scale < 1), Box(0, 0, width, height), None)
+    return LocatedFace.of_whole(Crop(image, resampled=scale < 1), photo.size)
 
 
 def align_on_eyes(photo: Photo, eyes: Eyes) -> LocatedFace:
@@ -149,7 +158,7 @@ def align_on_eyes(photo: Photo, eyes: Eyes) -> LocatedFace:
     missing = missing_share(as_points(eyes), photo.size)
     crop = Crop(Image.fromarray(pixels), _LEVEL_EYES, None, missing, resampled=True)
     face = [left + (right - left) * complex(x, y) for x in (-0.55, 1.55) for y in (-0.9, 1.7)]
-    return LocatedFace(crop, bounds(face, photo.size), eyes)
+    return LocatedFace(crop, photo.size, bounds(face, photo.size), eyes)
 
 
 def align_on_landmarks(photo: Photo, face: Sighting) -> LocatedFace:
@@ -160,8 +169,7 @@ def align_on_landmarks(photo: Photo, face: Sighting) -> LocatedFace:
     landmarks = as_pairs(frame.to_view(face.landmarks))
     missing = missing_share(face.landmarks, photo.size)
     crop = Crop(pixels, _LEVEL_EYES, landmarks, missing, resampled=True)
-    too_small = face.width < MIN_FACE_WIDTH
-    return LocatedFace(crop, box_of(face, photo.size), eyes_of(face, photo.size), too_small)
+    return LocatedFace(crop, photo.size, box_of(face, photo.size), eyes_of(face, photo.size), face)
 
 
 def missing_share(landmarks: Points, size: tuple[int, int]) -> float:

@@ -58,7 +58,7 @@ def list_people(
 @router.get("/{person_id}", summary="Show a person")
 def get_person(context: Service, gallery: GalleryName, person_id: PersonId) -> Person:
     """Their label, their metadata and how many faces they have."""
-    return Person.model_validate(people.get(context, gallery, person_id))
+    return Person.model_validate(people.get(context, gallery, people.Who(person_id, None)))
 
 
 @router.patch(
@@ -101,4 +101,4 @@ async def merge_person(
 @router.delete("/{person_id}", summary="Delete a person", status_code=204)
 def delete_person(context: Service, gallery: GalleryName, person_id: PersonId) -> None:
     """Erases them and their faces at once. Models fitted on them are cleaned in the background."""
-    erase.delete_person(context, gallery, person_id)
+    erase.delete_person(context, gallery, people.Who(person_id, None))

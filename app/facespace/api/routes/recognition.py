@@ -23,6 +23,7 @@ from facespace.api.uploads import (
 )
 from facespace.services import enrol as enrol_service
 from facespace.services import identify as identify_service
+from facespace.services.probes import FaceProbe
 from facespace.services.specs import Spec
 
 router = APIRouter(
@@ -75,12 +76,12 @@ class Answer(Place):
     )
 
     @classmethod
-    def of(cls, answer: identify_service.Answer, *, only_the_name: bool = False) -> Self:
+    def of(cls, answer: identify_service.Answer[FaceProbe], *, only_the_name: bool = False) -> Self:
         candidates = answer.candidates
         named = candidates[0] if answer.reason is None else None
         return cls(
-            box=answer.face.box,
-            eyes=answer.face.eyes,
+            box=answer.probe.face.box,
+            eyes=answer.probe.face.eyes,
             label=named.label if named else None,
             person_id=named.person_id if named else None,
             impostor=named is None,
