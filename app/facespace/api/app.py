@@ -3,6 +3,8 @@
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from anyio import CapacityLimiter
@@ -31,6 +33,7 @@ from facespace.api.routes import (
     recognition,
     training,
 )
+from facespace.api.telemetry import NO_TELEMETRY
 from facespace.services.context import Context
 from facespace.services.runner import JobRunner
 from facespace.settings import Settings
@@ -69,8 +72,7 @@ _RESOURCES = (
     archives,
     keys,
 )
-# The framework would otherwise hand request bodies to any OpenTelemetry set-up in the process.
-_NO_TELEMETRY = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
+_COMPREFACE = "facespace.api.compreface"  # optional: deleting the package removes its routes
 
 
 def create_app() -> FastAPI:
@@ -85,7 +87,7 @@ def create_app() -> FastAPI:
         separate_input_output_schemas=False,
         swagger_ui_parameters={"validatorUrl": None},
         redoc_url=None,
-        telemetry=_NO_TELEMETRY,
+        telemetry=NO_TELEMETRY,
         lifespan=_lifespan,
     )
     problems.install(app)
@@ -99,6 +101,8 @@ def create_app() -> FastAPI:
     app.include_router(v1)
     app.include_router(health.router)
     app.include_router(console.router)
+    if find_spec(_COMPREFACE):
+        import_module(_COMPREFACE).mount(app)
     _complete_schemas(app)
     return app
 
