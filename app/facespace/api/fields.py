@@ -1,12 +1,12 @@
 """Field types that several requests and replies share."""
 
-import base64
 import json
 import re
 from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
+import pybase64
 import pydantic_core
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
@@ -34,7 +34,7 @@ def _image(value: object) -> object:
     text = "".join(value.partition(",")[2 if value.startswith("data:") else 0].split())
     text = text.rstrip("=").replace("-", "+").replace("_", "/")
     try:
-        return base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
+        return pybase64.b64decode(text + "=" * (-len(text) % 4), validate=True)
     except ValueError:
         raise ValueError(
             "Send the file itself (curl: -F image=@photo.jpg) or its base64, not a path or a URL"
@@ -42,7 +42,7 @@ def _image(value: object) -> object:
 
 
 def data_url(file: bytes, media_type: str) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(file).decode()}"
+    return f"data:{media_type};base64,{pybase64.b64encode_as_string(file)}"
 
 
 def _eyes(value: object) -> object:
