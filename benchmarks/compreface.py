@@ -35,15 +35,21 @@ class Probed(NamedTuple):
 
 
 class Comparison:
-    """Two galleries get the same photos, each through its own routes alone."""
+    """Both routes probe the gallery that CompreFace's filled.
+
+    Two galleries would not do, since each draws its own sample of people for its threshold.
+    """
 
     def __init__(self, server: Server) -> None:
-        self.own, self.api = server.new_gallery(), Api(server.new_gallery())
+        self.own, self._spare = server.new_gallery(), server.new_gallery()
+        self.api = Api(self.own)
 
     def enrol(self, face: tuple[str, Photo]) -> Pair:
+        """The crop that each route stores, or None if it refuses the photo."""
         label, photo = face
-        own = self.own.send("/enroll", _whole(photo), label=label)
-        return own.is_success, self.api.send("faces", photo.data, subject=label).is_success
+        own = self._spare.send("/enroll", _whole(photo), label=label).json().get("id")
+        adapted = self.api.send("faces", photo.data, subject=label).json().get("image_id")
+        return _crop(self._spare, own), _crop(self.own, adapted)
 
     def probe(self, face: tuple[str, Photo]) -> Probed:
         label, photo = face
@@ -57,6 +63,10 @@ class Comparison:
         [result] = self.api.verify(source, target).raise_for_status().json()["result"]
         [match] = result["face_matches"]
         return own.raise_for_status().json()["match"], accepted(match["similarity"])
+
+
+def _crop(gallery: Gallery, face_id: str | None) -> bytes | None:
+    return gallery.call("GET", f"/faces/{face_id}/image").content if face_id else None
 
 
 def _whole(photo: Photo) -> Photo:
@@ -87,7 +97,7 @@ def verdicts(server: Server, split: Draw) -> int:
     table = Table("Photos", "Sent", "The same verdict", "Stored, named or matched")
     for title, pairs in rows.items():
         same = sum(own == adapted for own, adapted in pairs)
-        yes = sum(any(v) if isinstance(v, list) else v for _, v in pairs)
+        yes = sum(any(v) if isinstance(v, list) else bool(v) for _, v in pairs)
         table.row(title, len(pairs), same, yes, met=same == len(pairs))
     right = [each.faces[0] for each in known if each.adapted == [each.truth]]
     scores = [face["subjects"][0]["similarity"] for face in right]
