@@ -17,6 +17,7 @@ pytestmark = pytest.mark.sqlite
 def test_the_service_runs_with_the_package_deleted(tmp_path, orl):
     copy = tmp_path / "source" / "facespace"
     shutil.copytree(ROOT / "app/facespace", copy, ignore=shutil.ignore_patterns("compreface"))
+    (copy / "api/compreface/__pycache__").mkdir(parents=True)  # as `git rm` leaves it
     shutil.copytree(ROOT / "migrations", copy / "migrations")
     server = Server(tmp_path)
     server.env["PYTHONPATH"] = str(copy.parent)

@@ -101,7 +101,7 @@ def create_app() -> FastAPI:
     app.include_router(v1)
     app.include_router(health.router)
     app.include_router(console.router)
-    if find_spec(_COMPREFACE):
+    if (spec := find_spec(_COMPREFACE)) and spec.origin:  # a leftover __pycache__ has no origin
         import_module(_COMPREFACE).mount(app)
     _complete_schemas(app)
     return app
