@@ -1,10 +1,12 @@
 """The admin key, which lives outside the database so that the first other key can be made."""
 
+import os
 import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from facespace import private
 from facespace.errors import InvalidError
 from facespace.settings import Settings
 
@@ -33,7 +35,9 @@ def admin_key(settings: Settings) -> str:
         # Linking a finished private file means that nobody reads half a key, or a loser's key.
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
             print(new_secret(), file=draft, flush=True)
+            os.fsync(draft.fileno())
             path.hardlink_to(draft.name)
+    private.restrict(path)
     if not (key := path.read_text().strip()):
         raise InvalidError("invalid_setting", f"{path} is empty. Delete it to have a key made.")
     return key

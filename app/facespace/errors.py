@@ -32,3 +32,7 @@ class TooLargeError(FacespaceError):
 
 class UnavailableError(FacespaceError):
     """The service cannot do its part at the moment."""
+
+
+def overloaded(why: str) -> UnavailableError:
+    return UnavailableError("overloaded", f"The server is at capacity: {why}. Try again shortly.")
