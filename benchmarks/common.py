@@ -48,7 +48,7 @@ SETTING = [
 def mean_embedding(networks: Networks, files: list[bytes]) -> np.ndarray:
     embeddings = []
     for data in files:
-        photo = Photo(data, 10**6)
+        photo = Photo(data)
         finder, middle = Finder(networks, photo), complex(*photo.size) / 2
         faces = sorted(finder.search(None, 100), key=lambda face: abs(face.centre - middle))
         if faces and (face := finder.sharpen(faces[0])):

@@ -62,9 +62,7 @@ def faces(name: str, extractor: PixelExtractor | None = None) -> Faces:
             size = (92, 112) if photo.eyes else photo.open().size
             crop = Crop(photo.open())
             if photo.eyes:
-                crop = align_on_eyes(
-                    Photo(photo.data, 10**7), (photo.eyes[:2], photo.eyes[2:])
-                ).crop
+                crop = align_on_eyes(Photo(photo.data), (photo.eyes[:2], photo.eyes[2:])).crop
             images.append((extractor or PixelExtractor(*size, clahe_clip=0)).extract(crop))
             labels.append(label)
     return Samples(images), np.array(labels)

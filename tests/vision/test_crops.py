@@ -15,7 +15,7 @@ from facespace.vision.pixels import PixelExtractor
 
 
 def aligned(data, eyes):
-    return align_on_eyes(Photo(data, 10**9), eyes).crop
+    return align_on_eyes(Photo(data), eyes).crop
 
 
 @given(st.floats(-80, 80), st.floats(20, 500), st.sampled_from(["PNG", "JPEG"]), st.booleans())
@@ -65,7 +65,7 @@ def test_the_margin_places_the_eyes_in_the_features():
 
 def test_clahe_raises_the_contrast_of_a_dim_face(orl):
     dim = orl["s5"][0].open().point(lambda value: value // 4)
-    crop = whole_image(Photo(encode(dim), 10**9)).crop
+    crop = whole_image(Photo(encode(dim))).crop
     plain, evened = (PixelExtractor(clahe_clip=clip).extract(crop) for clip in (0, 2))
     assert evened.std() > 1.5 * plain.std()
 
@@ -74,6 +74,6 @@ def test_sample_files_decode_at_the_size_that_a_viewer_shows():
     paths = [p for p in datasets.folder("formats").glob("*/*") if "LICENSE" not in p.name]
     assert len(paths) > 100
     for path in paths:
-        photo = Photo(path.read_bytes(), 10**9)
+        photo = Photo(path.read_bytes())
         with Image.open(path) as image:
             assert photo.size == photo.decode(1)[0].size == ImageOps.exif_transpose(image).size

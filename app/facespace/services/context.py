@@ -6,6 +6,7 @@ from facespace.services.networks import NetworkLoader
 from facespace.services.views import Views
 from facespace.settings import Settings
 from facespace.storage.connect import connect
+from facespace.vision.decode import Decoder
 
 
 class Context:
@@ -14,6 +15,8 @@ class Context:
         self.database = connect(settings)
         self.views = Views(self.database)
         self.networks = NetworkLoader(settings)
+        self.decoder = Decoder(settings.max_image_pixels, settings.max_decode_bytes)
+        self.started = threading.Event()  # set once the networks and large galleries are loaded
         self.workers: list[threading.Event] = []
         self.faces_to_embed = threading.Event()  # set while some may lack their embedding
         self.faces_to_embed.set()

@@ -28,8 +28,8 @@ class Alignment:
 
 def photo(context: Context, upload: Upload) -> tuple[tuple[int, int], bytes]:
     """The photo's full size, and a JPEG of it."""
-    opened = uploads.open_photo(context, upload)
-    return opened.size, show.preview(opened, PREVIEW_SIDE)
+    with uploads.open_photo(context, upload) as opened:
+        return opened.size, show.preview(opened, PREVIEW_SIDE)
 
 
 def align(context: Context, name: str, upload: Upload) -> Alignment:

@@ -1,10 +1,11 @@
 """From an uploaded image to the faces in it."""
 
-from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
+from facespace import metrics
 from facespace.errors import InvalidError, TooLargeError
 from facespace.services.context import Context
 from facespace.vision.decode import Photo
@@ -38,24 +39,28 @@ class Upload:
 
 def detect(context: Context, upload: Upload) -> tuple[tuple[int, int], list[Sighting]]:
     """The photo's size and its faces, largest first."""
-    photo = open_photo(context, upload)
-    return photo.size, _detect(context, photo, upload, None)
+    with open_photo(context, upload) as photo:
+        return photo.size, _detect(context, photo, upload, None)
 
 
-def all_faces(context: Context, upload: Upload, gallery: str) -> Iterator[LocatedFace]:
-    """Largest first. Each crop is cut when it is asked for."""
-    photo = open_photo(context, upload)
-    if stated := _stated(photo, upload):
-        return iter([stated])
-    return (align_on_landmarks(photo, face) for face in _detect(context, photo, upload, gallery))
+def all_faces(context: Context, upload: Upload, gallery: str) -> list[LocatedFace]:
+    """Largest first."""
+    with open_photo(context, upload) as photo:
+        if stated := _stated(photo, upload):
+            return [stated]
+        return [align_on_landmarks(photo, f) for f in _detect(context, photo, upload, gallery)]
 
 
 def one_face(context: Context, upload: Upload, gallery: str, field: str) -> LocatedFace:
     """The face that is meant in the request's `field`, or a refusal where that is unclear."""
-    photo = open_photo(context, upload)
-    if stated := _stated(photo, upload):
-        return stated
-    faces = _detect(context, photo, upload, gallery, _BACKGROUND)
+    with open_photo(context, upload) as photo:
+        if stated := _stated(photo, upload):
+            return stated
+        faces = _detect(context, photo, upload, gallery, _BACKGROUND)
+        return align_on_landmarks(photo, _the_one(faces, photo, field))
+
+
+def _the_one(faces: list[Sighting], photo: Photo, field: str) -> Sighting:
     if not faces:
         raise InvalidError(
             "no_face",
@@ -69,10 +74,10 @@ def one_face(context: Context, upload: Upload, gallery: str, field: str) -> Loca
             "or center, or give the position of the eyes.",
             boxes=[box_of(face, photo.size)._asdict() for face in (faces[0], *rivals)],
         )
-    return align_on_landmarks(photo, faces[0])
+    return faces[0]
 
 
-def open_photo(context: Context, upload: Upload) -> Photo:
+def open_photo(context: Context, upload: Upload) -> AbstractContextManager[Photo]:
     settings = context.settings
     if len(upload.data) > settings.max_image_bytes:
         raise TooLargeError(
@@ -80,7 +85,7 @@ def open_photo(context: Context, upload: Upload) -> Photo:
             f"The image has {len(upload.data):,} bytes and the limit is "
             f"{settings.max_image_bytes:,}. Scale it down or save it as JPEG.",
         )
-    return Photo(upload.data, settings.max_image_pixels)
+    return context.decoder.open(upload.data)
 
 
 def _stated(photo: Photo, upload: Upload) -> LocatedFace | None:
@@ -89,6 +94,7 @@ def _stated(photo: Photo, upload: Upload) -> LocatedFace | None:
     return whole_image(photo) if upload.cropped else None
 
 
+@metrics.stage("detect")
 def _detect(
     context: Context, photo: Photo, upload: Upload, gallery: str | None, least_share: float = 0
 ) -> list[Sighting]:

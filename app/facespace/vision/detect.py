@@ -26,6 +26,7 @@ _LOOK, _FACE_IN_LOOK = 128, 88
 _MIRRORED = [1, 0, 2, 4, 3]  # the landmarks, left for right
 _MAX_LOOKS = 3
 _SIGHTINGS_A_FACE = 4
+_CROWD, _CROWD_SAMPLE = 8, 30
 _LEANS = (cmath.rect(1, math.radians(35)), cmath.rect(1, math.radians(-35)))
 _SLIGHT_TILT = math.radians(14)
 # YuNet's scores at a look. An upside-down face can reach 0.91, and one tilted by 45 degrees 0.9.
@@ -100,9 +101,8 @@ class Finder:
     ) -> list[Sighting]:
         faces, settled = list(found), False
         likeliest = sorted(guesses, key=lambda guess: -guess.score)[: _SIGHTINGS_A_FACE * limit]
-        for guess in likeliest:
-            clear = (face for face in faces if face.score >= _SURELY_UPRIGHT)
-            if _among(guess, faces) or any(self.outranks(face, guess) for face in clear):
+        for place, guess in enumerate(likeliest):
+            if not self._wanted(guess, faces):
                 continue
             # One face that is clearly this way up settles which way up the picture is.
             face = self.confirm(guess, any_way_up=not settled)
@@ -110,13 +110,33 @@ class Finder:
                 continue
             settled |= face.score >= _SURELY_UPRIGHT and _nearest_quarter(face.turn) == guess.turn
             faces.append(face)
-            if len(faces) > limit:
+            more = 0
+            if len(faces) == _CROWD and len(faces) + len(rest := likeliest[place + 1 :]) > limit:
+                more = self._at_least(rest, faces)
+            if len(faces) + more > limit:
                 raise TooLargeError(
                     "too_many_faces",
                     f"The image shows more than {limit} faces. Send part of it, or raise "
                     "min_face_size.",
                 )
         return faces
+
+    def _wanted(self, guess: Sighting, faces: list[Sighting]) -> bool:
+        clear = (face for face in faces if face.score >= _SURELY_UPRIGHT)
+        return not _among(guess, faces) and not any(self.outranks(face, guess) for face in clear)
+
+    def _at_least(self, guesses: list[Sighting], faces: list[Sighting]) -> int:
+        """How many more faces these hold, from a sample. To look at them all takes seconds.
+
+        They come in the order of their scores, so an even sample is off by about one step.
+        """
+        apart: list[Sighting] = []
+        for guess in guesses:
+            if self._wanted(guess, faces) and not _among(guess, apart):
+                apart.append(guess)
+        step = max(len(apart) // _CROWD_SAMPLE, 1)
+        sample = apart[step - 1 :: step]
+        return step * sum(bool(self.confirm(guess, any_way_up=False)) for guess in sample) - step
 
     def _best_turn(
         self, best: Sighting | None, guess: Sighting, turns: Iterable[complex]

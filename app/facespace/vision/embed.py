@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageOps
 
+from facespace import metrics
 from facespace.vision.decode import Decoded
 from facespace.vision.detect import Finder, all_face
 from facespace.vision.frames import TEMPLATE, TEMPLATE_SIDE, Frame, Pixels, Points, as_points
@@ -60,6 +61,7 @@ class Aligned(NamedTuple):
     missing: float
 
 
+@metrics.stage("embed")
 def embed(networks: Networks, crop: Crop, *, too_small: bool = False) -> Embedding:
     face, landmarks_found, missing = aligned(networks, crop)
     raw = networks.embed(face)

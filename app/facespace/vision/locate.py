@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from PIL import Image
 
+from facespace import metrics
 from facespace.errors import InvalidError
 from facespace.vision.decode import Photo
 from facespace.vision.frames import (
@@ -128,6 +129,7 @@ class LocatedFace:
         return self.sighting is not None and self.sighting.width < MIN_FACE_WIDTH
 
 
+@metrics.stage("align")
 def whole_image(photo: Photo) -> LocatedFace:
     """Take the photo as the face."""
     width, height = photo.size
@@ -145,6 +147,7 @@ def whole_image(photo: Photo) -> LocatedFace:
     return LocatedFace.of_whole(Crop(image, resampled=scale < 1), photo.size)
 
 
+@metrics.stage("align")
 def align_on_eyes(photo: Photo, eyes: Eyes) -> LocatedFace:
     """Rotate, scale and crop so that the eyes, given in either order, lie level."""
     eyes = min(eyes), max(eyes)
@@ -161,6 +164,7 @@ def align_on_eyes(photo: Photo, eyes: Eyes) -> LocatedFace:
     return LocatedFace(crop, photo.size, bounds(face, photo.size), eyes)
 
 
+@metrics.stage("align")
 def align_on_landmarks(photo: Photo, face: Sighting) -> LocatedFace:
     """Cut out a detected face, from the pixels that the detector last looked at."""
     frame = Frame.through(_LEVEL_LANDMARKS, face.landmarks)

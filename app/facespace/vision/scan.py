@@ -35,7 +35,7 @@ class Scanner:
             if finer := [each for each in self._resized if each > scale]:
                 source = self._resized[min(finer)]
             else:
-                image, decoded = self._picture.decode(scale)
+                image, decoded = self._picture.decode(scale, to_scan=True)
                 factor = int(decoded / scale)
                 source = np.asarray(image.reduce(factor) if factor > 1 else image)
             method = cv2.INTER_AREA if source.shape[1] >= 2 * size[0] else cv2.INTER_LINEAR
