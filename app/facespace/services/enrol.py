@@ -37,12 +37,6 @@ class Enrolment:
     warnings: list[str]
 
 
-def enrol(
-    context: Context, name: str, upload: Upload, who: Who, metadata: dict[str, Any] | None
-) -> Enrolment:
-    return store(context, name, examine(context, name, upload), who, metadata)
-
-
 def store(
     context: Context, name: str, probe: FaceProbe, who: Who, metadata: dict[str, Any] | None
 ) -> Enrolment:

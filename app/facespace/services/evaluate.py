@@ -25,6 +25,7 @@ def submit(
     """Refuse at once what cannot work. Otherwise queue the job and return the evaluation's id."""
     with context.database.write() as tx:
         gallery = galleries.get(tx, name)
+        feasible.require_place_in_queue(context, tx, "evaluate")
         requests = requests or [_active(context, tx, gallery)]
         settled, usable = _settled(context, tx, gallery, requests)
         sizes = faces.sizes(tx, gallery.id, usable)
@@ -49,6 +50,7 @@ def run(context: Context, job: Job, progress: Progress) -> None:
     rows = corpus.read(context, gallery, usable, lambda: progress(0))
     if not rows:
         raise FitError("no_faces", "The gallery's faces were deleted. Enrol some, then evaluate.")
+    rows = [row._replace(label="") for row in rows]  # they outlast a person's deletion
     people = corpus.numbered(rows)
     splits = list(Protocol(**asked.protocol).draw(people))
     results = []

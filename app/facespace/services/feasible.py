@@ -1,18 +1,23 @@
-"""Refuse, before any work starts, a spec that a gallery cannot support."""
+"""Refuse, before any work starts, a job that the gallery or the server cannot support."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from facespace.errors import InvalidError
+from facespace.errors import InvalidError, overloaded
 from facespace.services.context import Context
 from facespace.services.specs import Spec
-from facespace.storage import faces
+from facespace.storage import faces, jobs
 from facespace.storage.database import Transaction
 from facespace.storage.galleries import Gallery
 from facespace.vision.pixels import MIN_CROP_SIDE
 from facespace_models import FitError, Pca
+
+
+def require_place_in_queue(context: Context, tx: Transaction, kind: jobs.Kind) -> None:
+    if (waiting := jobs.counts(tx)[kind]) > context.settings.max_queue:
+        raise overloaded(f"{waiting} jobs to {kind} are not done yet")
 
 
 def settled(context: Context, tx: Transaction, gallery: Gallery, spec: Spec) -> Spec:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from facespace import private
 from facespace.errors import NotFoundError
 from facespace.services.context import Context
 from facespace.storage import faces, galleries, jobs, models, people
@@ -26,14 +27,11 @@ class GalleryReport:
 def prepare(context: Context) -> None:
     """Migrate the database and see that the default gallery exists."""
     migrate(context.database)
+    private.restrict_data_folder(context.settings.data_dir)
     try:
         context.views.gallery(DEFAULT)
     except NotFoundError:
         put(context, DEFAULT, {})
-
-
-def check_storage(context: Context) -> None:
-    context.views.gallery(DEFAULT)
 
 
 def create(tx: Transaction, name: str) -> Gallery:
@@ -49,22 +47,24 @@ def put(context: Context, name: str, settings: dict[str, Any]) -> tuple[GalleryR
         merged = {**gallery.settings, **settings}
         if merged != gallery.settings:
             galleries.set_settings(tx, gallery.id, merged)
-        return _report(tx, galleries.get(tx, name)), existing is None
+        return _report(context, tx, galleries.get(tx, name)), existing is None
 
 
 def get(context: Context, name: str) -> GalleryReport:
     with context.database.read() as tx:
-        return _report(tx, galleries.get(tx, name))
+        return _report(context, tx, galleries.get(tx, name))
 
 
 def page(context: Context, cursor: Cursor, only: str | None) -> Page[GalleryReport]:
     with context.database.read() as tx:
         found = galleries.page(tx, cursor, only)
-        return Page([_report(tx, gallery) for gallery in found.items], found.next_after)
+        return Page([_report(context, tx, each) for each in found.items], found.next_after)
 
 
-def _report(tx: Transaction, gallery: Gallery) -> GalleryReport:
+def _report(context: Context, tx: Transaction, gallery: Gallery) -> GalleryReport:
     cleaning = jobs.states(tx, gallery.id, "clean")
+    if context.database.scrub_due:
+        cleaning.add("queued")
     return GalleryReport(
         gallery,
         people.count(tx, gallery.id),

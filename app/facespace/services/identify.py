@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
+from facespace import metrics
 from facespace.errors import ConflictError, UnavailableError
 from facespace.services import backfill, people, uploads
 from facespace.services.context import Context
@@ -76,6 +77,8 @@ def search(
     """Each probe gets at most `most` candidates."""
     with ready(context, name, probes) as view:
         answers = [answer(view, probe, asked, most) for probe in probes]
+    for each in answers:
+        metrics.verdicts.labels(each.reason or "named").inc()
     return Identification(answers, view.model_id, view.spec)
 
 

@@ -11,6 +11,7 @@ from facespace.services import auto, corpus
 from facespace.services.context import Context
 from facespace.services.corpus import Progress
 from facespace.services.specs import Auto, Spec
+from facespace.storage import faces
 from facespace.storage.faces import FeatureRow
 from facespace.storage.galleries import Gallery
 from facespace_models import FitError
@@ -28,6 +29,7 @@ class _Loaded(NamedTuple):
     spec: Spec
     experiment: Experiment
     present: Mask
+    faces_left: int
 
 
 class Measurement:
@@ -88,13 +90,17 @@ class Measurement:
         ).spec
 
     def _rehearse(self, spec: Spec, split: Split) -> Rehearsal:
-        _, experiment, present = self._load(spec)
+        _, experiment, present, _ = self._load(spec)
         split = Split(*(part[present[part]] for part in split))
         experiment = replace(experiment, recipe=spec.recipe(len(split.enrolled)))
         return rehearse(experiment, split, spec.rate(self._gallery), spec.strictness.threshold)
 
     def _load(self, spec: Spec) -> _Loaded:
-        if self._loaded is None or self._loaded.spec != spec:
+        """Again after a deletion, so that the deleted faces leave memory."""
+        with self._context.database.read() as tx:
+            newer = faces.count(tx, self._gallery.id, after_seq=self._rows[-1].seq)
+            left = faces.count(tx, self._gallery.id) - newer
+        if self._loaded is None or (self._loaded.spec, self._loaded.faces_left) != (spec, left):
             self._loaded = None  # free the last spec's features first
             usable, wanted = spec.usable._replace(flawed_too=True), {r.face_id for r in self._rows}
             now = corpus.read(self._context, self._gallery, usable, self._check)
@@ -105,5 +111,6 @@ class Measurement:
             # A face that was moved meanwhile stays with the person that the splits know.
             rows = [found.get(r.face_id, r)._replace(person_id=r.person_id) for r in self._rows]
             present = np.array([row.face_id in found for row in rows])
-            self._loaded = _Loaded(spec, corpus.experiment(spec, rows, self._check), present)
+            experiment = corpus.experiment(spec, rows, self._check)
+            self._loaded = _Loaded(spec, experiment, present, left)
         return self._loaded

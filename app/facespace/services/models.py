@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from facespace.errors import ConflictError
 from facespace.services.context import Context
 from facespace.services.specs import BUILT_IN, Auto, Fit, Spec, Strictness, request_from_json
+from facespace.services.traces import erasing
 from facespace.storage import faces, galleries, models
 from facespace.storage.database import Transaction
 from facespace.storage.galleries import Gallery
@@ -56,7 +57,7 @@ def activate(context: Context, name: str, model_id: str) -> ModelReport:
 
 def delete(context: Context, name: str, model_id: str) -> None:
     """Delete a model or cancel its training. The active one gives way to the built-in one."""
-    with context.database.write() as tx:
+    with erasing(context, name) as tx:
         gallery = galleries.get(tx, name)
         if models.get(tx, gallery.id, model_id).status == "builtin":
             raise ConflictError(
@@ -65,8 +66,6 @@ def delete(context: Context, name: str, model_id: str) -> None:
         if gallery.active_model_id == model_id:
             galleries.activate(tx, gallery.id, None)
         drop(tx, gallery.id, [model_id])
-    context.database.scrub()
-    context.views.refresh(name)
 
 
 def drop(tx: Transaction, gallery_id: str, model_ids: list[str]) -> None:

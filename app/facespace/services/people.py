@@ -6,6 +6,7 @@ from typing import Any
 
 from facespace.errors import ConflictError, InvalidError, NotFoundError, TooLargeError
 from facespace.services.context import Context
+from facespace.services.traces import erasing
 from facespace.settings import Settings
 from facespace.storage import faces, galleries, people
 from facespace.storage.database import Transaction
@@ -94,7 +95,7 @@ def update(
     context: Context, name: str, person_id: str, label: str | None, metadata: dict[str, Any] | None
 ) -> Person:
     """Replace the label, the metadata or both."""
-    with context.database.write() as tx:
+    with erasing(context, name) as tx:
         gallery = galleries.get(tx, name)
         person = people.get(tx, gallery.id, person_id)
         label = person.label if label is None else checked_label(label, context.settings)
@@ -112,7 +113,7 @@ def update(
 
 def merge(context: Context, name: str, person_id: str, into_id: str) -> Person:
     """Give one person's faces to another, who keeps their label and wins clashes of metadata."""
-    with context.database.write() as tx:
+    with erasing(context, name) as tx:
         gallery = galleries.get(tx, name)
         person, into = (people.get(tx, gallery.id, each) for each in (person_id, into_id))
         if person.id == into.id:

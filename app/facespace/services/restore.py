@@ -8,6 +8,7 @@ from facespace.errors import ConflictError
 from facespace.services import galleries as gallery_service
 from facespace.services.archive_reader import ArchiveReader
 from facespace.services.context import Context
+from facespace.services.traces import erasing
 from facespace.storage import bulk, galleries, jobs, people
 from facespace.storage.database import Transaction
 from facespace.storage.rows import batches
@@ -22,7 +23,7 @@ def check_room(context: Context, name: str) -> None:
 def restore(context: Context, name: str, file: IO[bytes], *, replace: bool) -> None:
     """The gallery is created if it is new. It keeps its keys."""
     archive = ArchiveReader(file)
-    with context.database.write() as tx:
+    with erasing(context, name) as tx:
         if not replace:
             _require_empty(tx, name)
         gallery = galleries.find(tx, name) or gallery_service.create(tx, name)
@@ -37,9 +38,7 @@ def restore(context: Context, name: str, file: IO[bytes], *, replace: bool) -> N
         galleries.set_settings(tx, gallery.id, settings)
         galleries.restart_log(tx, gallery.id)
         bulk.analyse(tx)
-    context.views.forget(name)
-    context.wake_workers()
-    context.database.scrub()
+        context.views.forget(name)  # or the reply would wait for the new gallery to load
     context.faces_to_embed.set()
 
 

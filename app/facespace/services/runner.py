@@ -1,16 +1,16 @@
 """Run the jobs that stand in the database, in each server process."""
 
-import ctypes
 import logging
-import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from facespace import memory, metrics
 from facespace.errors import ConflictError, InvalidError, NotFoundError, UnavailableError
-from facespace.services import backfill, erase, evaluate, train, upkeep
+from facespace.services import backfill, cleaning, evaluate, train, upkeep
 from facespace.services.context import Context
 from facespace.services.corpus import Progress
 from facespace.storage import jobs
@@ -30,17 +30,11 @@ class _Handler(NamedTuple):
 
 _HANDLERS: dict[Kind, _Handler] = {
     "train": _Handler(train.run, train.abandon),
-    "clean": _Handler(erase.clean, erase.abandon),
+    "clean": _Handler(cleaning.run, cleaning.abandon),
     "evaluate": _Handler(evaluate.run, evaluate.abandon),
 }
 # An evaluation can take hours, and must not hold up a training or an erasure.
 _QUEUES: tuple[tuple[Kind, ...], ...] = (("train", "clean"), ("evaluate",))
-
-
-def _release_freed_memory() -> None:
-    """glibc keeps what one refit's index freed, and the next decomposition would come on top."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 class _LeaseLostError(Exception):
@@ -116,8 +110,8 @@ class _Worker:
             try:
                 if job := self._claim():
                     self._lease = _Lease(job)
-                    self._carry_out(self._lease)
-                    _release_freed_memory()
+                    self._attempt(self._lease)
+                    memory.release_freed()
                     continue
             except (_LeaseLostError, NotFoundError):
                 continue  # deleting a model or a gallery deletes its job too
@@ -140,7 +134,19 @@ class _Worker:
             jobs.update(tx, job, self._lease_seconds, attempts=job.attempts + 1)
         return replace(job, attempts=job.attempts + 1)
 
-    def _carry_out(self, lease: _Lease) -> None:
+    def _attempt(self, lease: _Lease) -> None:
+        job, start, outcome = lease.job, time.perf_counter(), "interrupted"
+        try:
+            outcome = "done" if self._carry_out(lease) else "failed"
+        finally:
+            seconds = time.perf_counter() - start
+            metrics.job_seconds.labels(job.kind, outcome).observe(seconds)
+            fields = {"kind": job.kind, "model_id": job.model_id, "attempt": job.attempts}
+            fields |= {"outcome": outcome, "duration_ms": round(1000 * seconds)}
+            _log.info("job", extra={"fields": fields})
+
+    def _carry_out(self, lease: _Lease) -> bool:
+        """Return False if the job was given up."""
         context, job = self._context, lease.job
         handler = _HANDLERS[job.kind]
         if job.attempts > _MAX_ATTEMPTS:
@@ -149,9 +155,10 @@ class _Worker:
                 "Check the server's memory and disk, then try again."
             )
             handler.abandon(context, job, "training_failed", detail)
-            return
+            return False
         try:
             handler.run(context, job, lease.progress)
+            return True
         except (FitError, InvalidError, ConflictError) as error:
             handler.abandon(context, job, error.code, str(error))
         except (_LeaseLostError, NotFoundError, UnavailableError):
@@ -160,11 +167,12 @@ class _Worker:
             _log.exception("A %s job failed.", job.kind)
             detail = "The work failed on the server, whose log has the cause."
             handler.abandon(context, job, "training_failed", detail)
+        return False
 
     def _renew(self) -> None:
         while not self._stopping.wait(_POLL_SECONDS):
             if lease := self._lease:
-                _release_freed_memory()
+                memory.release_freed()
                 with suppress(UnavailableError), self._context.database.write() as tx:
                     lease.held = lease.held and jobs.update(
                         tx, lease.job, self._lease_seconds, progress=lease.share

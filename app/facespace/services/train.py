@@ -1,6 +1,6 @@
 """Accept a request to train, and carry it out as a job."""
 
-from facespace.services import auto, candidates, erase, feasible, guard
+from facespace.services import auto, candidates, feasible, guard, traces
 from facespace.services.context import Context
 from facespace.services.corpus import Progress, stage
 from facespace.services.fitting import fit_gallery
@@ -18,6 +18,7 @@ def submit(context: Context, name: str, request: Spec | Auto, *, activate: bool 
     """
     with context.database.write() as tx:
         gallery = galleries.get(tx, name)
+        feasible.require_place_in_queue(context, tx, "train")
         if isinstance(request, Auto):
             candidates.starts(context, tx, gallery, request)
         else:
@@ -51,7 +52,8 @@ def run(context: Context, job: Job, progress: Progress) -> None:
             models.set_error(tx, model_id, objection)
         elif activate is not False:
             galleries.activate(tx, gallery.id, model_id)
-        erase.schedule_cleaning(tx, gallery.id)  # in case a face was deleted during the fit
+        if models.holding_erased_faces(tx, gallery.id):  # one was deleted during the fit
+            traces.queue_cleaning(tx, gallery.id)
     context.views.refresh(gallery.name)
 
 

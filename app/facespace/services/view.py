@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from facespace import metrics
 from facespace.services.features import compute_missing
 from facespace.services.probes import Probe
 from facespace.services.specs import Fit, Spec, Strictness
@@ -55,6 +56,7 @@ class View:
         for rows in faces.by_person(tx, gallery.id, self.spec.usable, None):
             self._add(tx, rows)
 
+    @metrics.stage("match")
     def search(self, features: Numbers, most: int = 1) -> list[NamedCandidate]:
         return [
             NamedCandidate(c.person, self._labels[c.person], shown(c.distance), shown(c.weight))

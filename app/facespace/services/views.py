@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from facespace import metrics
 from facespace.services.view import View
 from facespace.storage import galleries, models
 from facespace.storage.database import Database
@@ -66,6 +67,7 @@ class Views:
     def forget(self, name: str) -> None:
         self._slots.pop(name, None)
 
+    @metrics.stage("load")
     def _levelled(self, slot: _Slot, name: str) -> View:
         with self._database.read() as tx:
             gallery = galleries.get(tx, name)

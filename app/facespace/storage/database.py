@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from sqlalchemy import Connection, Engine, exc
 
+from facespace import metrics
 from facespace.errors import FacespaceError, UnavailableError
 
 Transaction = Connection
@@ -26,6 +27,7 @@ class Database(ABC):
         self._engine = engine
         # SQLite makes a waiting writer sleep and retry. Queueing here wakes it at once.
         self._writer = threading.Lock()
+        self.scrub_due = False  # set while a scrub of this process awaits another try
 
     def glance(self) -> AbstractContextManager[Transaction]:
         """For a single query, which needs no snapshot."""
@@ -38,8 +40,8 @@ class Database(ABC):
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         """The only writer of all processes until the block ends. An exception undoes all of it."""
-        with self._writer, self._transaction(self._BEGIN_WRITE) as transaction:
-            yield transaction
+        with metrics.stage("write"), self._writer, self._transaction(self._BEGIN_WRITE) as tx:
+            yield tx
 
     @contextmanager
     def _transaction(self, begin: str | None) -> Iterator[Transaction]:
@@ -66,12 +68,22 @@ class Database(ABC):
         """Tell the operator why the database cannot be used, if it cannot."""
 
     @abstractmethod
-    def scrub(self) -> None:
-        """Remove what the database's files still hold of deleted rows, as far as it can."""
+    def adopt(self) -> None:
+        """Set the database up for this release, once it is known not to be a newer one's."""
 
-    @abstractmethod
-    def finish_scrub(self) -> None:
-        """Try again if a long read held up a scrub."""
+    @property
+    def slow_to_scrub(self) -> bool:
+        """Whether a scrub leaves part of its work to a thorough one."""
+        return False
+
+    def scrub(self, *, thorough: bool = False) -> bool:
+        """Overwrite what the files hold of deleted rows, if a client can. False if it must wait."""
+        self.scrub_due = False
+        return True
+
+    def held_up(self) -> bool:
+        """Whether a long read would keep a scrub, and so all writers, waiting."""
+        return False
 
     def close(self) -> None:
         self._engine.dispose()

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from sqlalchemy import ColumnElement, Double, and_, func, literal_column, or_, select
 
@@ -42,6 +42,12 @@ def states(tx: Transaction, gallery_id: str, kind: Kind) -> set[Literal["queued"
     return {"queued" if lease is None else "running" for lease in tx.execute(query).scalars()}
 
 
+def counts(tx: Transaction) -> dict[str, int]:
+    """How many of each kind are queued or running, in all galleries."""
+    found = tx.execute(select(jobs.c.kind, func.count()).group_by(jobs.c.kind))
+    return dict.fromkeys(get_args(Kind), 0) | dict(found.all())
+
+
 def next_free(tx: Transaction, kinds: Collection[Kind]) -> Job | None:
     """The oldest that nobody holds. A gallery's jobs of these kinds run singly, in order."""
     queued = select(func.min(jobs.c.seq)).where(jobs.c.kind.in_(kinds))
@@ -61,6 +67,10 @@ def update(tx: Transaction, job: Job, lease_seconds: float | None, **values: flo
     until = None if lease_seconds is None else _now(tx) + lease_seconds
     change = jobs.update().where(_held(job)).values(leased_until=until, **values)
     return tx.execute(change).rowcount == 1
+
+
+def is_held(tx: Transaction, job: Job) -> bool:
+    return tx.execute(select(jobs.c.id).where(_held(job))).first() is not None
 
 
 def finish(tx: Transaction, job: Job) -> bool:

@@ -10,7 +10,7 @@ from facespace.storage.database import Transaction
 from facespace.storage.rows import Cursor, Page, add_row, paged
 from facespace.storage.tables import galleries, keys
 
-Role = Literal["admin", "enrol", "identify"]
+Role = Literal["admin", "enrol", "identify", "monitor"]
 
 _KEYS = select(
     keys.c.seq, keys.c.id, keys.c.created_at, keys.c.name, keys.c.role, galleries.c.name

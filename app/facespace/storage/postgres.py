@@ -64,11 +64,8 @@ class Postgres(Database):
         if encoding != "UTF8":
             raise cannot_open(f"its encoding is {encoding}. Create it with ENCODING 'UTF8'")
 
-    def scrub(self) -> None:
-        """A client cannot make PostgreSQL overwrite a row. docs/scaling.md says what is left."""
-
-    def finish_scrub(self) -> None:
-        pass
+    def adopt(self) -> None:
+        """Each connection sets itself up."""
 
     def _refusal(self, error: exc.DBAPIError) -> FacespaceError | None:
         """The driver's own words can name the host and the user, or quote a label."""

@@ -12,38 +12,38 @@ from facespace.storage.database import Database, Transaction, cannot_open
 def migrate(database: Database) -> None:
     """In one transaction, so that of processes that start together, one does it."""
     database.check()
+    known = sorted(path.name[:4] for path in (_migrations() / "versions").glob("[0-9]*.py"))
     try:
         with database.read() as tx:
-            if _is_current(tx):  # and so a start need not wait for another process's long write
-                return
-        with database.write() as tx:
-            _upgrade(tx)
+            revision = _revision(tx)
+        if revision not in (None, *known):
+            raise UnavailableError(
+                "unknown_schema",
+                f"The database was written by a newer Facespace: its revision is {revision}, and "
+                f"this one knows up to {known[-1]}. Upgrade this one. Nothing was changed.",
+            )
+        database.adopt()
+        if revision != known[-1]:  # else a start would wait for another process's long write
+            with database.write() as tx:
+                _upgrade(tx)
     except DatabaseError as error:
         raise cannot_open(error.orig) from error
 
 
-def _is_current(tx: Transaction) -> bool:
+def _revision(tx: Transaction) -> str | None:
     if not inspect(tx).has_table("alembic_version"):
-        return False
-    newest = max(path.name for path in (_migrations() / "versions").glob("[0-9]*.py"))
-    return newest.startswith(f"{tx.scalar(text('SELECT version_num FROM alembic_version'))}_")
+        return None
+    return tx.execute(text("SELECT version_num FROM alembic_version")).scalar()
 
 
 def _upgrade(tx: Transaction) -> None:
     # Alembic is slow to import, and most starts do not need it.
     from alembic import command
     from alembic.config import Config
-    from alembic.util import CommandError
 
     config = Config(attributes={"connection": tx})
     config.set_main_option("script_location", str(_migrations()).replace("%", "%%"))
-    try:
-        command.upgrade(config, "head")
-    except CommandError as error:
-        raise UnavailableError(
-            "unknown_schema",
-            f"The database was written by a newer Facespace ({error}). Upgrade this one.",
-        ) from error
+    command.upgrade(config, "head")
 
 
 def _migrations() -> Path:
