@@ -4,10 +4,11 @@ import secrets
 from dataclasses import dataclass
 from typing import Annotated
 
-from anyio import to_thread
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from facespace.api.capacity import capacity_of
+from facespace.api.exchange import exchange_of
 from facespace.api.problems import ForbiddenError, UnauthorizedError
 from facespace.services import keys
 from facespace.storage.keys import Role
@@ -17,6 +18,7 @@ _TO_IDENTIFY = {"identify", "verify", "detect", "preview"}
 _ROUTES: dict[Role, set[str]] = {
     "identify": _TO_IDENTIFY,
     "enrol": {*_TO_IDENTIFY, "enroll", "align"},
+    "monitor": {"get_metrics"},
 }
 # What a key that is bound to a gallery may call outside it.
 _OF_NO_GALLERY = {"detect", "preview", "list_methods", "list_galleries"}
@@ -53,6 +55,8 @@ async def admit(
     gallery = request.path_params.get("gallery", "").lower()
     if grant.gallery not in (None, gallery) and route not in _OF_NO_GALLERY:
         raise ForbiddenError("forbidden", f"This key opens only the gallery {grant.gallery}.")
+    if route not in _TO_IDENTIFY | _ROUTES["monitor"]:  # those have threads of their own
+        capacity_of(request).general.require_room()
     return grant
 
 
@@ -60,8 +64,11 @@ async def grant_of(request: Request, header: str) -> Grant | None:
     """What the key in a header allows, or None if it is no key."""
     state, secret = request.app.state, header.strip().encode("latin-1")
     if secrets.compare_digest(secret, state.admin_key):
+        exchange_of(request).key_id = "admin"
         return Grant("admin", None)
-    if secret and (key := await to_thread.run_sync(keys.find, state.context, secret)):
+    look_up = capacity_of(request).look_up
+    if secret and (key := await look_up(lambda: keys.find(state.context, secret))):
+        exchange_of(request).key_id = key.id
         return Grant(key.role, key.gallery)
     return None
 

@@ -1,22 +1,26 @@
 """Assemble the application."""
 
 import gc
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from anyio import CapacityLimiter
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi_offline import FastAPIOffline
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp
 from threadpoolctl import threadpool_limits
 
-from facespace import __version__
+from facespace import __version__, memory
 from facespace.admin_key import admin_key
 from facespace.api import problems
 from facespace.api.access import admit
+from facespace.api.capacity import Capacity
 from facespace.api.dependencies import refuse_stray_query
+from facespace.api.exchange import observed
 from facespace.api.routes import (
     archives,
     console,
@@ -56,7 +60,7 @@ _TAGS = {
     "Faces": "See, move and delete enrolled faces.",
     "Galleries": "Separate collections, each with its own people, models and settings.",
     "Keys": "Make and revoke keys with fewer rights.",
-    "Health": "Checks that need no key.",
+    "Health": "Liveness, readiness and metrics.",
 }
 _RESOURCES = (
     recognition,
@@ -75,8 +79,23 @@ _RESOURCES = (
 _COMPREFACE = "facespace.api.compreface"  # optional: deleting the package removes its routes
 
 
-def create_app() -> FastAPI:
+def create_app() -> ASGIApp:
     """One worker's application, on a database that is already migrated."""
+    logging.captureWarnings(True)
+    memory.share_one_heap()
+    app: ASGIApp = with_routes()
+    if origins := Settings().cors_origins:
+        app = CORSMiddleware(
+            app,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["Authorization", "X-Api-Key", "X-Request-Id"],
+            expose_headers=["Content-Disposition", "Location", "Retry-After", "X-Request-Id"],
+        )
+    return observed(app)
+
+
+def with_routes() -> FastAPI:
     app = FastAPIOffline(
         title="Facespace",
         version=__version__,
@@ -108,21 +127,18 @@ def create_app() -> FastAPI:
 
 
 @asynccontextmanager
-async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+async def _lifespan(app: FastAPI) -> AsyncIterator[dict[str, Capacity]]:
     settings = Settings()
     threads = cores.budget(settings)
     cores.lend(threads)
     app.state.admin_key = admin_key(settings).encode()
     app.state.context = context = Context(settings)
-    # Bounds how many decoded photos are in memory at once.
-    app.state.image_threads = CapacityLimiter(2 * threads)
-    app.state.measuring_threads = CapacityLimiter(1)  # each may hold a training's memory
     runner = JobRunner(context)
     # With one BLAS thread, a training takes one core and leaves the others to requests.
     with threadpool_limits(1):
         runner.start()
         gc.freeze()  # so that a collection does not walk through every imported module
-        yield
+        yield {"capacity": Capacity(settings, threads)}
         runner.stop()
     context.database.close()
 

@@ -4,9 +4,11 @@ Routes read their own bodies, because FastAPI would read one before the key is c
 cannot take one set of fields as either a form or JSON.
 """
 
+import asyncio
 import codecs
 import sys
-from collections.abc import AsyncGenerator
+import time
+from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any, TypeVar
 
 import pydantic_core
@@ -14,10 +16,16 @@ from fastapi import Request
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from starlette.formparsers import MultiPartException, MultiPartParser
 
-from facespace.api.problems import MalformedError, invalid_fields
+from facespace import metrics
+from facespace.api.capacity import capacity_of
+from facespace.api.exchange import exchange_of
+from facespace.api.problems import MalformedError, StalledError, invalid_fields
 from facespace.errors import InvalidError, TooLargeError
 
 BYTES_BESIDE_IMAGES = 1_000_000
+_MOST_VALUES = 100_000
+_SLOWEST_BYTES_A_SECOND = 1000
+_SLIGHT_BYTES = 100_000  # large uploads do not crowd out a body that is no larger
 BINARY = {"schema": {"type": "string", "format": "binary"}}
 
 
@@ -45,6 +53,10 @@ def validated(model: type[Parsed], fields: dict[str, Any]) -> Parsed:
 async def json_value(request: Request, limit: int = BYTES_BESIDE_IMAGES) -> object:
     """Read JSON whatever the content type says. No body is an empty object."""
     body = b"".join([chunk async for chunk in chunks(request, limit)])
+    if len(body) > BYTES_BESIDE_IMAGES and _has_many_values(body):
+        raise TooLargeError(
+            "body_too_large", f"The JSON holds over {_MOST_VALUES:,} values. Send far fewer."
+        )
     try:
         return pydantic_core.from_json(body.removeprefix(codecs.BOM_UTF8) or b"{}")
     except ValueError as error:
@@ -53,6 +65,16 @@ async def json_value(request: Request, limit: int = BYTES_BESIDE_IMAGES) -> obje
             f"The body is not valid JSON: {error}. Send a JSON object, or an image as the part "
             "named image of a multipart form.",
         ) from None
+
+
+def _has_many_values(body: bytes) -> bool:
+    """Parsed, each takes many times its bytes. Base64 has none of these marks."""
+    found = 0
+    for mark in b",[{":
+        at = -1
+        while found <= _MOST_VALUES and (at := body.find(mark, at + 1)) >= 0:
+            found += 1
+    return found > _MOST_VALUES and body.lstrip()[:1] in b"[{\xef"  # else it is a bare file
 
 
 async def json_fields(request: Request, limit: int = BYTES_BESIDE_IMAGES) -> dict[str, Any]:
@@ -89,19 +111,46 @@ async def form_or_json_fields(request: Request, limit: int) -> dict[str, Any]:
     return fields
 
 
-async def chunks(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
-    def check(size: int) -> None:
-        if size > limit:
+async def chunks(request: Request, limit: int, *, kept: bool = True) -> AsyncGenerator[bytes, None]:
+    """What is `kept` in memory counts as it arrives, so a mere promise of bytes holds nothing."""
+    capacity, exchange, received = capacity_of(request), exchange_of(request), 0
+
+    def check(more: int) -> None:
+        if received + more > limit:
             raise TooLargeError(
                 "body_too_large", f"The body is over this call's limit of {limit:,} bytes."
             )
+        if kept and received + more > _SLIGHT_BYTES:
+            capacity.require_bytes(more, own=received)
 
     check(int(request.headers.get("content-length", 0)))
-    received = 0
-    async for chunk in request.stream():
+    async for chunk in _in_time(request.stream(), capacity.client_timeout):
+        check(len(chunk))
         received += len(chunk)
-        check(received)
+        if kept:
+            exchange.body_bytes += len(chunk)
+            capacity.hold_bytes(len(chunk))
         yield chunk
+
+
+async def _in_time(stream: AsyncIterator[bytes], timeout: float) -> AsyncIterator[bytes]:
+    """Waiting uses up the patience and bytes restore it, so a trickle runs out of it too."""
+    patience, waited = timeout, 0.0
+    while True:
+        start = time.perf_counter()
+        try:
+            async with asyncio.timeout(patience):
+                chunk = await anext(stream, None)
+        except TimeoutError:
+            raise StalledError(
+                "request_timeout", "The body stopped arriving. Send it again."
+            ) from None
+        if chunk is None:
+            break
+        waited += (seconds := time.perf_counter() - start)
+        patience = min(patience - seconds + len(chunk) / _SLOWEST_BYTES_A_SECOND, timeout)
+        yield chunk
+    metrics.observe("receive", waited)
 
 
 def json_schema(model: Any) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import string
 from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
@@ -15,6 +16,7 @@ from facespace.services.specs import Strictness
 
 EXAMPLE_ID = "3f2b8c1e-7a4d-4e0b-9c55-1d6a0e8b7f42"
 _MAX_METADATA_DEPTH = 32
+_FROM_URL_SAFE, _SPACE = bytes.maketrans(b"-_", b"+/"), string.whitespace.encode()
 
 
 def lower(value: object) -> object:
@@ -31,10 +33,11 @@ def _uuid(text: str) -> str:
 def _image(value: object) -> object:
     if not isinstance(value, str):
         return value
-    text = "".join(value.partition(",")[2 if value.startswith("data:") else 0].split())
-    text = text.rstrip("=").replace("-", "+").replace("_", "/")
     try:
-        return pybase64.b64decode(text + "=" * (-len(text) % 4), validate=True)
+        text = value.encode("ascii").translate(_FROM_URL_SAFE, _SPACE)
+        text = text.partition(b",")[2 if text.startswith(b"data:") else 0].rstrip(b"=")
+        text += b"=" * (-len(text) % 4)
+        return pybase64.b64decode(text, validate=True)
     except ValueError:
         raise ValueError(
             "Send the file itself (curl: -F image=@photo.jpg) or its base64, not a path or a URL"

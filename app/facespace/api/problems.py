@@ -27,22 +27,32 @@ class MalformedError(errors.FacespaceError):
     """The body cannot be parsed."""
 
 
+class StalledError(errors.FacespaceError):
+    """The client stopped sending."""
+
+
 _STATUS: dict[type[errors.FacespaceError], int] = {
     MalformedError: 400,
     UnauthorizedError: 401,
     ForbiddenError: 403,
     errors.NotFoundError: 404,
+    StalledError: 408,
     errors.ConflictError: 409,
     errors.TooLargeError: 413,
     errors.InvalidError: 422,
     errors.UnavailableError: 503,
 }
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
+HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    503: {"Retry-After": "5"},
+}
 _EXAMPLES = {
     400: ("malformed_body", "The body is not valid JSON: trailing comma at line 1 column 18."),
     401: ("unauthorized", "Send the header Authorization: Bearer KEY with a valid key."),
     403: ("forbidden", "This key opens only the gallery staff."),
     404: ("gallery_not_found", "There is no gallery named staff."),
+    408: ("request_timeout", "The body stopped arriving. Send it again."),
     409: ("label_in_use", "Another person already has that label."),
     413: ("image_too_large", "The image has 16000 x 9000 pixels and the limit is 120,000,000."),
     422: ("invalid_request", "limit: Input should be greater than or equal to 1."),
@@ -80,7 +90,7 @@ def _reply(
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """The OpenAPI entries for errors that a route can give."""
+    """The OpenAPI entries for errors that a route can give. 400 stands for any unread body."""
     return {
         status: {
             "description": HTTPStatus(status).phrase,
@@ -91,7 +101,7 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
                 }
             },
         }
-        for status in statuses
+        for status in (*statuses, *([408] if 400 in statuses else []))
     }
 
 
@@ -111,15 +121,19 @@ def invalid_fields(found: Sequence[Mapping[str, Any]], known: Sequence[str]) -> 
     return errors.InvalidError("invalid_request", " ".join(sentences))
 
 
+def reply_to(request: Request, error: errors.FacespaceError) -> Response:
+    request.state.code, status = error.code, _STATUS[type(error)]  # the log shows the code
+    return _reply(status, error.code, error.detail, HEADERS.get(status), **error.facts)
+
+
 def install(app: FastAPI) -> None:
     @app.exception_handler(errors.FacespaceError)
     async def refused(request: Request, error: errors.FacespaceError) -> Response:
-        status = _STATUS[type(error)]
-        return _reply(status, error.code, error.detail, _HEADERS.get(status), **error.facts)
+        return reply_to(request, error)
 
     @app.exception_handler(RequestValidationError)
     async def invalid_parameter(request: Request, error: RequestValidationError) -> Response:
-        return await refused(request, invalid_fields(error.errors(), ()))
+        return reply_to(request, invalid_fields(error.errors(), ()))
 
     @app.exception_handler(HTTPException)
     async def no_route(request: Request, error: HTTPException) -> Response:

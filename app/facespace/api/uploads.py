@@ -1,15 +1,17 @@
 """The requests that carry images."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
-from anyio import to_thread
+import pydantic_core
 from fastapi import Request
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from facespace.api.bodies import BYTES_BESIDE_IMAGES, Body, form_or_json_fields, validated
+from facespace.api.capacity import capacity_of
 from facespace.api.fields import EyePoints, FaceSize, Id, Image, Metadata, StrictnessFields, lower
+from facespace.errors import TooLargeError
 from facespace.services.people import Who
 from facespace.services.uploads import Select, Upload
 from facespace.settings import Settings
@@ -110,14 +112,30 @@ Result = TypeVar("Result")
 
 
 async def read_upload(request: Request, model: type[WithImage], settings: Settings) -> WithImage:
-    limit = body_limit(2 if model is VerifyRequest else 1, settings)
-    return validated(model, await form_or_json_fields(request, limit))
+    images = ("image", "other") if model is VerifyRequest else ("image",)
+    return validated(model, await fields_with_images(request, model, images, settings))
 
 
-def body_limit(images: int, settings: Settings) -> int:
+async def fields_with_images(
+    request: Request, model: type[BaseModel], images: Collection[str], settings: Settings
+) -> dict[str, Any]:
+    """Of the model's fields, only `images` may be large."""
+    capacity_of(request).images.require_room()
     in_base64 = settings.max_image_bytes * 137 // 100  # four for three, and line breaks
-    return images * in_base64 + BYTES_BESIDE_IMAGES
+    fields = await form_or_json_fields(request, len(images) * in_base64 + BYTES_BESIDE_IMAGES)
+    # An unknown field is left to the model, since it may be the image under a wrong name.
+    others = (fields.keys() & model.model_fields.keys()) - {*images}
+    if sum(_size(fields[name]) for name in others) > BYTES_BESIDE_IMAGES:
+        raise TooLargeError(
+            "body_too_large",
+            f"The fields beside the image are over the limit of {BYTES_BESIDE_IMAGES:,} bytes.",
+        )
+    return fields
+
+
+def _size(value: object) -> int:
+    return len(value if isinstance(value, str | bytes) else pydantic_core.to_json(value))
 
 
 async def on_image_thread(request: Request, work: Callable[[], Result]) -> Result:
-    return await to_thread.run_sync(work, limiter=request.app.state.image_threads)
+    return await capacity_of(request).images.run(work)

@@ -1,14 +1,15 @@
-"""Hold a reply until a job is done or the caller's patience is over."""
+"""Hold a reply until a job is done, the caller's patience is over, or the server stops."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
 import anyio
 from anyio import to_thread
-from fastapi import Response
+from fastapi import Request, Response
 from pydantic import Field
 from starlette.datastructures import URL
 
+from facespace.api.capacity import capacity_of
 from facespace.errors import FacespaceError, InvalidError, NotFoundError, UnavailableError
 
 State = TypeVar("State")
@@ -20,7 +21,11 @@ DEFAULT_WAIT = 30
 
 
 async def settled(
-    read: Callable[[], State], pending: Callable[[State], bool], wait: float, gone: FacespaceError
+    request: Request,
+    read: Callable[[], State],
+    pending: Callable[[State], bool],
+    wait: float,
+    gone: FacespaceError,
 ) -> State:
     """Poll the database, since another worker may be the one that runs the job."""
     start = anyio.current_time()
@@ -30,7 +35,7 @@ async def settled(
         except NotFoundError:
             raise gone from None
         waited = anyio.current_time() - start
-        if not pending(state) or waited >= wait:
+        if not pending(state) or waited >= wait or capacity_of(request).stopping:
             return state
         await anyio.sleep(min(0.01 + waited / 20, 0.5, wait - waited))
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 Eyes = tuple[tuple[float, float], tuple[float, float]]
-Role = Literal["admin", "enrol", "identify"]
+Role = Literal["admin", "enrol", "identify", "monitor"]
 Select = Literal["largest", "center"]
 
 

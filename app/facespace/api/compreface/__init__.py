@@ -27,7 +27,7 @@ def _without_trailing_slash(app: ASGIApp) -> ASGIApp:
 
     async def stripped(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["raw_path"].endswith(b"/"):  # an escaped one is part of a name
-            scope = {**scope, "path": scope["path"].removesuffix("/")}
+            scope["path"] = scope["path"].removesuffix("/")
         await app(scope, receive, send)
 
     return stripped

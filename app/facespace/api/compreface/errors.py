@@ -7,6 +7,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from facespace.api.problems import HEADERS, StalledError
 from facespace.errors import FacespaceError, TooLargeError, UnavailableError
 
 NO_FACE = "No face is found in the given image"  # a client compares these very words
@@ -73,18 +74,21 @@ _TRANSLATED: dict[str, tuple[Code, str | None]] = {
 
 
 def _reply(code: Code, message: str, status: int | None = None) -> Response:
-    headers = {"Retry-After": "5"} if status == 503 else None
-    body = {"message": message, "code": code}
-    return JSONResponse(body, status or _STATUS.get(code, 400), headers)
+    status = status or _STATUS.get(code, 400)
+    return JSONResponse({"message": message, "code": code}, status, HEADERS.get(status))
 
 
 def install(app: FastAPI) -> None:
     @app.exception_handler(RefusalError)
     async def refused(request: Request, error: RefusalError) -> Response:
+        request.state.code = error.code.name.lower()
         return _reply(error.code, str(error))
 
     @app.exception_handler(FacespaceError)
     async def refused_by_a_service(request: Request, error: FacespaceError) -> Response:
+        request.state.code = error.code
+        if isinstance(error, StalledError):
+            return _reply(Code.OTHER, error.detail, 408)
         if isinstance(error, UnavailableError):
             return _reply(Code.ENGINE_FAILED, error.detail, 503)
         if isinstance(error, TooLargeError):

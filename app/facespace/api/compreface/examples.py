@@ -67,13 +67,10 @@ async def add_example(request: Request, context: Service, gallery: GalleryOfKey)
     if options.subject is None:
         raise RefusalError(Code.NO_PARAMETER, "Say whose face it is, with ?subject=NAME.")
     who = Who(None, checked_label(options.subject, context.settings))
-
-    def work() -> Example:
-        probe = enrol.examine(context, gallery, Upload(file))
-        options.require(probe.face)
-        return Example.of(enrol.store(context, gallery, probe, who, None).face)
-
-    return await on_image_thread(request, work)
+    probe = await on_image_thread(request, lambda: enrol.examine(context, gallery, Upload(file)))
+    options.require(probe.face)
+    stored = await to_thread.run_sync(enrol.store, context, gallery, probe, who, None)
+    return Example.of(stored.face)
 
 
 @router.get("")
@@ -127,5 +124,4 @@ def get_example_image(context: Service, gallery: GalleryOfKey, image_id: ImageId
     image = b""
     with suppress(NotFoundError):
         image = faces.crop(context, gallery, image_id).image
-    headers = {"Cache-Control": "no-store"}
-    return Response(image, headers=headers, media_type="application/octet-stream")
+    return Response(image, media_type="application/octet-stream")

@@ -9,11 +9,11 @@ from uuid import UUID
 from fastapi import Request
 from pydantic import AfterValidator, BaseModel, ConfigDict, TypeAdapter, ValidationError
 
-from facespace.api.bodies import form_or_json_fields, is_form
+from facespace.api.bodies import is_form
 from facespace.api.compreface.errors import Code, RefusalError
 from facespace.api.fields import Image
 from facespace.api.problems import invalid_fields
-from facespace.api.uploads import body_limit
+from facespace.api.uploads import fields_with_images
 
 # The JavaScript SDK joins options with `?`, which would make them part of a subject's name.
 _MISJOINED = re.compile(r"\?(?=(limit|det_prob_threshold|prediction_count|face_plugins|status)=)")
@@ -45,8 +45,8 @@ async def with_images(
     request: Request, model: type[Parsed], *names: str
 ) -> tuple[Parsed, list[bytes]]:
     """The options, from the query or else from a form's text fields, and the images."""
-    limit = body_limit(len(names), request.app.state.context.settings)
-    body, form = await form_or_json_fields(request, limit), is_form(request)
+    body = await fields_with_images(request, model, names, request.app.state.context.settings)
+    form = is_form(request)
     options = parsed(model, {**(body if form else {}), **query(request)})
     return options, [_image(body, name, form=form) for name in names]
 

@@ -112,7 +112,7 @@ async def verify_images(request: Request, context: Service, gallery: GalleryOfKe
 
 
 @router.post("/detection/detect", response_model_exclude_none=True)
-async def detect(request: Request, context: Service, gallery: GalleryOfKey) -> Found:
+async def detect_faces(request: Request, context: Service, gallery: GalleryOfKey) -> Found:
     options, [file] = await with_images(request, Options, "file")
 
     def work() -> Found:

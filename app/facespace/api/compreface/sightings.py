@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
 
 from pydantic import BaseModel, Field, NonNegativeInt
 
@@ -82,8 +81,7 @@ class Reading:
         """Largest first, and at least one."""
         with self.timed("detector"):
             found = uploads.all_faces(self._context, upload, self._gallery)
-            most = min(self._options.limit, self._context.settings.max_image_faces) or None
-            faces = list(islice(filter(self._options.admits, found), most))
+            faces = list(filter(self._options.admits, found))[: self._options.limit or None]
         if not faces:
             raise RefusalError(Code.NO_FACE, NO_FACE)
         return [self._probe(face) for face in faces]

@@ -46,7 +46,6 @@ def export_gallery(context: Service, gallery: GalleryName) -> StreamingResponse:
     headers = {
         "Content-Length": str(file.tell()),
         "Content-Disposition": f'attachment; filename="{gallery}.zip"',
-        "Cache-Control": "no-store",
     }
     return StreamingResponse(blocks(), headers=headers, media_type=_ZIP)
 
@@ -70,7 +69,7 @@ async def restore_gallery(
     if not query.replace:
         await to_thread.run_sync(restore.check_room, context, gallery)
     with archives.scratch_file(context.settings) as file:
-        async for chunk in chunks(request, context.settings.max_archive_bytes):
+        async for chunk in chunks(request, context.settings.max_archive_bytes, kept=False):
             await to_thread.run_sync(file.write, chunk)
         await to_thread.run_sync(
             lambda: restore.restore(context, gallery, file, replace=query.replace)

@@ -119,6 +119,7 @@ async def evaluate_specs(
     protocol = Protocol(**(body.protocol or ProtocolFields()).model_dump())
     run_id = await to_thread.run_sync(evaluate.submit, context, gallery, requests, protocol)
     run = await waiting.settled(
+        request,
         lambda: EvaluationRun.of(evaluations.get(context, gallery, run_id)),
         lambda run: run.status == "running",
         body.wait,

@@ -66,7 +66,7 @@ def get_face(context: Service, gallery: GalleryName, face_id: FaceId) -> Face:
 def get_face_image(context: Service, gallery: GalleryName, face_id: FaceId) -> Response:
     """The crop is all that is kept of the photo."""
     crop = faces.crop(context, gallery, face_id)
-    return Response(crop.image, media_type=crop.media_type, headers={"Cache-Control": "no-store"})
+    return Response(crop.image, media_type=crop.media_type)
 
 
 @router.patch(

@@ -1,10 +1,17 @@
 """API keys."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from anyio import to_thread
-from fastapi import APIRouter, Path, Query, Request, Response
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from fastapi import APIRouter, Path, Query, Request
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from facespace.api.bodies import Body, json_body, json_fields, validated
 from facespace.api.dependencies import GALLERY_NAME, Listing, PageQuery, Service, listing
@@ -15,7 +22,10 @@ from facespace.storage.keys import Role
 
 router = APIRouter(prefix="/keys", tags=["Keys"])
 
-_ROLES = "`identify` may identify, verify and detect. `enrol` may also enrol. `admin` may do all."
+_ROLES = (
+    "`identify` may identify, verify and detect. `enrol` may also enrol. `admin` may do all. "
+    "`monitor` may read the metrics."
+)
 
 
 def _role(value: object) -> object:
@@ -30,6 +40,12 @@ class KeyRequest(Body):
     gallery: Annotated[str, StringConstraints(pattern=GALLERY_NAME, to_lower=True)] | None = Field(
         default=None, description="The only gallery that it opens. The default is all."
     )
+
+    @model_validator(mode="after")
+    def _metrics_have_no_gallery(self) -> Self:
+        if self.role == "monitor" and self.gallery:
+            raise ValueError("The metrics are those of the whole server. Leave gallery out")
+        return self
 
 
 class Key(BaseModel):
@@ -59,11 +75,10 @@ class NewKey(Key):
         KeyRequest, required=False, door={"name": "Front door", "gallery": "default"}
     ),
 )
-async def create_key(request: Request, response: Response, context: Service) -> NewKey:
+async def create_key(request: Request, context: Service) -> NewKey:
     """Only a digest of the secret is stored."""
     body = validated(KeyRequest, await json_fields(request))
     key, secret = await to_thread.run_sync(keys.create, context, body.name, body.role, body.gallery)
-    response.headers["Cache-Control"] = "no-store"
     return NewKey(**vars(key), key=secret)
 
 

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Self
 
-from anyio import to_thread
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from facespace.api.bodies import Body, upload_body
+from facespace.api.capacity import capacity_of
 from facespace.api.dependencies import GalleryName, Service
 from facespace.api.fields import DataUrl, ShownId, ShownLabel, data_url
 from facespace.api.problems import documented
@@ -166,7 +166,7 @@ async def get_distances(
     request: Request, context: Service, gallery: GalleryName, model_id: ModelId
 ) -> Distances:
     """A trained model has these from its training. Untrained embeddings are measured now."""
-    found = await to_thread.run_sync(
-        tradeoff.of_model, context, gallery, model_id, limiter=request.app.state.measuring_threads
+    found = await capacity_of(request).measuring.run(
+        lambda: tradeoff.of_model(context, gallery, model_id)
     )
     return Distances.model_validate(found, from_attributes=True)

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Self
 
+from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -21,7 +22,7 @@ from facespace.api.uploads import (
     on_image_thread,
     read_upload,
 )
-from facespace.services import enrol as enrol_service
+from facespace.services import enrol
 from facespace.services import identify as identify_service
 from facespace.services.probes import FaceProbe
 from facespace.services.specs import Spec
@@ -132,9 +133,8 @@ async def enroll(
     A new label creates the person. Sending the same face again is safe.
     """
     body = await read_upload(request, EnrolRequest, context.settings)
-    done = await on_image_thread(
-        request, lambda: enrol_service.enrol(context, gallery, body.upload, body.who, body.metadata)
-    )
+    probe = await on_image_thread(request, lambda: enrol.examine(context, gallery, body.upload))
+    done = await to_thread.run_sync(enrol.store, context, gallery, probe, body.who, body.metadata)
     response.status_code = 201 if done.face_created else 200
     return Enrolled(
         **vars(done.face),

@@ -60,6 +60,7 @@ async def train_model(
         lambda: train.submit(context, gallery, spec, activate=body.activate)
     )
     model = await waiting.settled(
+        request,
         lambda: Model.of(models.get(context, gallery, model_id)),
         lambda model: model.status == "training",
         body.wait,
