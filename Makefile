@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test demo lint accuracy auto compreface everyday speed interfaces memory fits papers lock
+.PHONY: run test demo lint accuracy auto compreface everyday speed interfaces memory fits papers safety lock
 
 run: .venv/run.stamp  ## Start the service. Pass options as ARGS="--port 9000".
 	$(BIN)/facespace serve $(ARGS)
@@ -10,7 +10,7 @@ run: .venv/run.stamp  ## Start the service. Pass options as ARGS="--port 9000".
 test: .venv/dev.stamp
 	$(BIN)/pytest --numprocesses=3 --dist=worksteal $(ARGS)
 
-demo accuracy auto compreface everyday interfaces memory: .venv/dev.stamp
+demo accuracy auto compreface everyday interfaces memory safety: .venv/dev.stamp
 	$(BIN)/python -m benchmarks.$@ $(ARGS)
 
 speed: .venv/dev.stamp .venv/deepface.stamp

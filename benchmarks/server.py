@@ -1,5 +1,6 @@
 """A real Facespace process on loopback, and a client for one of its galleries."""
 
+import json
 import os
 import re
 import socket
@@ -8,20 +9,31 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import httpx
 
 from benchmarks.datasets import Photo
 
+Result = TypeVar("Result")
+
 
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as free:
         return free.getsockname()[1]
+
+
+def eventually(condition: Callable[[], Result]) -> Result:
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError("The condition did not come true.")
+        time.sleep(0.02)
+    return result
 
 
 def wait_until_up(process: subprocess.Popen, client: httpx.Client, path: str, log: Path) -> None:
@@ -39,10 +51,13 @@ class Server:
     """Runs `facespace serve` in a folder of its own. Settings are given without their prefix.
 
     It has no weights and fetches none, unless `weights_dir` is given. With `workers` None it
-    has as many as a default start.
+    has as many as a default start. `under` is a command that runs it, such as `prlimit`.
     """
 
-    def __init__(self, folder: Path, workers: int | None = 1, **settings: object) -> None:
+    def __init__(
+        self, folder: Path, workers: int | None = 1, under: Sequence[str] = (), **settings: object
+    ) -> None:
+        self._under = under
         self.folder = folder
         self.data_dir = folder / "data"
         self.log = folder / "server.log"
@@ -72,7 +87,7 @@ class Server:
         port = free_port()
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [*self._command, "serve", f"--port={port}", *self._options],
+                [*self._under, *self._command, "serve", f"--port={port}", *self._options],
                 env=self.env,
                 cwd=self.folder,
                 stdout=log,
@@ -107,9 +122,24 @@ class Server:
         self.stop()
 
     def peak_memory(self) -> int:
-        """The peak of a server with one worker, in bytes. It needs Linux."""
+        return self.memory("VmHWM")
+
+    def memory(self, kind: str = "VmRSS") -> int:
+        """Of a server with one worker, in bytes. It needs Linux."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return 1024 * int(re.search(r"VmHWM:\s+(\d+)", status)[1])
+        return 1024 * int(re.search(rf"{kind}:\s+(\d+)", status)[1])
+
+    def stored_bytes(self) -> bytes:
+        """Those of the log, and of all files in the data folder."""
+        files = (self.log, *(path for path in self.data_dir.rglob("*") if path.is_file()))
+        return b"".join(path.read_bytes() for path in files)
+
+    def logged(self) -> list[dict[str, Any]]:
+        return [json.loads(line) for line in self.log.read_text().splitlines() if line[:1] == "{"]
+
+    def faults(self) -> list[str]:
+        """The lines of the log that show an exception."""
+        return [line for line in self.log.read_text().splitlines() if "traceback" in line.lower()]
 
     def new_gallery(self) -> "Gallery":
         gallery = Gallery(self, uuid.uuid4().hex)
@@ -140,6 +170,13 @@ class Gallery:
 
     def get(self, path: str = "", **query: Any) -> Any:
         return _json(self.call("GET", path, params=query))
+
+    def all(self, path: str) -> list[Any]:
+        page = self.get(path, limit=1000)
+        items = page["items"]
+        while page["next"]:
+            items += (page := _json(self.server.client.get(page["next"])))["items"]
+        return items
 
     def enrol(self, label: str, photo: Photo, **fields: object) -> Any:
         return _json(self.send("/enroll", photo, label=label, **fields))

@@ -81,7 +81,7 @@ def database(cluster):
 def server(tmp_path_factory, cluster):
     with Server(tmp_path_factory.mktemp("server"), **postgres.settings(cluster)) as running:
         yield running
-    assert "Traceback" not in running.log.read_text()
+    assert not running.faults()
 
 
 @pytest.fixture(scope="session")
@@ -90,7 +90,7 @@ def neural_server(tmp_path_factory, cluster):
     settings = {"weights_dir": datasets.weights(), **postgres.settings(cluster)}
     with Server(tmp_path_factory.mktemp("neural"), **settings) as running:
         yield running
-    assert "Traceback" not in running.log.read_text()
+    assert not running.faults()
 
 
 @pytest.fixture(scope="session")

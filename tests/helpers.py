@@ -1,12 +1,12 @@
 import base64
 import random
-import time
 
 import numpy as np
 from PIL import Image
 
 from benchmarks.datasets import Photo, encode
 from benchmarks.scenes import scenery
+from benchmarks.server import eventually
 
 ORL_EYES = (27.0, 52.0, 63.0, 52.0)  # about where most ORL faces have them
 # What a camera does to the upright picture before it writes each orientation tag.
@@ -45,14 +45,6 @@ def contents(gallery):
 
 def person_id(gallery, label):
     return gallery.get("/people", label=label)["items"][0]["id"]
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
 
 
 def cleaned(gallery):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.server import Gallery, Server
+from benchmarks.server import Gallery, Server, eventually
 from facespace.services import archives
 from facespace_models import METHODS
 from tests.helpers import (
@@ -15,7 +15,6 @@ from tests.helpers import (
     cleaned,
     clicked,
     contents,
-    eventually,
     noise,
     person_id,
     start_slow_training,

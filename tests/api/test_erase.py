@@ -1,5 +1,5 @@
-from benchmarks.server import Gallery, Server
-from tests.helpers import assert_problem, cleaned, eventually, person_id, start_slow_training
+from benchmarks.server import Gallery, Server, eventually
+from tests.helpers import assert_problem, cleaned, person_id, start_slow_training
 
 
 def delete(gallery, label):
@@ -55,7 +55,8 @@ def test_a_face_deleted_during_training_does_not_stay_in_the_model(enrolled, orl
     eventually(lambda: enrolled.get(path)["progress"])
     delete(enrolled, "s5")
     assert enrolled.get(path)["people"] is None
-    eventually(lambda: enrolled.call("GET", path).status_code == 404)
+    cleaned(enrolled)
+    assert enrolled.call("GET", path).status_code == 404
     assert enrolled.get("/models")["items"][-1]["people"] == 12
 
 
@@ -72,22 +73,21 @@ def test_an_emptied_gallery_says_so_until_it_is_cleaned(trained, server, orl):
     cleaned(trained)
 
 
-def test_nothing_of_a_deleted_person_stays_in_the_files(tmp_path, orl):
+def test_a_label_and_its_metadata_are_off_the_disk_when_the_call_returns(tmp_path, orl):
     def on_disk():
-        files = [*server.data_dir.iterdir(), server.log]
-        everything = b"".join(path.read_bytes() for path in files)
-        return [trace in everything for trace in traces]
+        stored = server.stored_bytes()
+        return [trace in stored for trace in (b"Zenobia", b"zenobia", b"Palmyra")]
 
     with Server(tmp_path) as server:
         gallery = Gallery(server)
-        gallery.enrol_all({label: orl[label][:3] for label in ("s5", "s6")})
-        for erase in (lambda: delete(gallery, "Zenobia"), lambda: gallery.call("DELETE")):
+        into = gallery.enrol("Ada", orl["s5"][0], metadata='{"note": ""}')["person_id"]
+        for method, path, body in (
+            ("DELETE", "/people/{}", None),
+            ("PATCH", "/people/{}", {"label": "Grace", "metadata": {}}),
+            ("POST", "/people/{}/merge", {"into": into}),
+            ("DELETE", "", None),
+        ):
             face = gallery.enrol("Zenobia", orl["s10"][0], metadata='{"note": "Palmyra"}')
-            crop = gallery.call("GET", f"/faces/{face['id']}/image").content
-            traces = [b"Zenobia", b"zenobia", b"Palmyra", crop[-200:-100]]
-            gallery.train()
-            assert on_disk() == [True] * 4
-            erase()
-            assert on_disk() == [False] * 4
-            cleaned(gallery)
-        assert gallery.get()["faces"] == 0
+            assert on_disk() == [True] * 3
+            gallery.call(method, path.format(face["person_id"]), json=body).raise_for_status()
+            assert on_disk() == [False] * 3

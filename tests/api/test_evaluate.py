@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.server import Gallery, Server
-from tests.helpers import assert_problem, cleaned, clicked, contents, eventually, person_id
+from benchmarks.server import Gallery, Server, eventually
+from tests.helpers import assert_problem, cleaned, clicked, contents, person_id
 
 RATES = ("rank1", "identification_rate", "false_accept_rate", "equal_error_rate")
 SMALL = {"method": "rlda", "crop": [25, 30], "shifts": False}

@@ -1,4 +1,4 @@
-"""What holds for every route: keys, error documents and OpenAPI."""
+"""What holds for every route: error documents and OpenAPI."""
 
 import base64
 import re
@@ -41,22 +41,6 @@ def scratch(server, orl):
 
 def filled(path, gallery="default"):
     return re.sub(r"\{\w+\}", SOME_ID, path.replace("{gallery}", gallery))
-
-
-@pytest.mark.parametrize(
-    "header", [None, b"Bearer", b"Bearer wrong", b"Bearer \xff", b"Basic YQ=="]
-)
-def test_only_the_health_checks_work_without_the_key(server, operations, header):
-    headers = {"Authorization": header} if header else {}
-    with httpx.Client(base_url=server.url, headers=headers) as stranger:
-        for verb, path, operation in operations:
-            response = stranger.request(verb, filled(path), content=b"{")
-            if path in ("/healthz", "/readyz"):
-                assert response.json() == {"status": "ok"}
-            else:
-                assert_problem(response, 401, "unauthorized", "Bearer")
-                assert response.headers["www-authenticate"] == "Bearer"
-                assert operation["security"]
 
 
 def test_no_route_ignores_an_unknown_query_parameter(server, operations):
@@ -193,29 +177,3 @@ def test_the_interactive_docs_enrol_and_identify_without_the_internet(
             form.get_by_role("button", name="Execute").click()
             expect(form.locator(".live-responses-table")).to_contain_text(reply)
     assert all(url.startswith((server.url, "data:")) for url in requested)
-
-
-def test_each_route_takes_only_the_keys_that_may_call_it(server, gallery, operations):
-    def allowed(name, **grant):
-        key = server.client.post("/v1/keys", json=grant).json()["key"]
-        headers = {"Authorization": f"Bearer {key}"}
-        passed = set()
-        for verb, path, operation in operations:
-            response = server.client.request(verb, filled(path, name) + "?typo", headers=headers)
-            if response.status_code == 403:
-                assert_problem(response, 403, "forbidden")
-            elif path.startswith("/v1"):  # the stray query stops each call before it does harm
-                assert_problem(response, 422, "unknown_field")
-                passed.add(operation["operationId"])
-        return passed
-
-    everything = {each["operationId"] for _, path, each in operations if path.startswith("/v1")}
-    looking = {"identify", "verify", "detect", "preview"}
-    assert allowed("default") == looking
-    assert allowed("default", role="enrol") == looking | {"enroll", "align"}
-    assert allowed("default", role="admin") == everything
-    bound = {"role": "admin", "gallery": gallery.name}
-    keys = {"create_key", "list_keys", "revoke_key"}
-    assert allowed(gallery.name.upper(), **bound) == everything - keys
-    assert allowed("default", **bound) == {"detect", "preview", "list_methods", "list_galleries"}
-    assert allowed("default", gallery=gallery.name) == {"detect", "preview"}

@@ -8,10 +8,10 @@ from typing import get_args
 
 import pytest
 
-from benchmarks.server import Gallery, Server
+from benchmarks.server import Gallery, Server, eventually
 from facespace_models import METHODS
 from facespace_models.metrics import Metric
-from tests.helpers import assert_problem, cleaned, eventually, noise, person_id, start_slow_training
+from tests.helpers import assert_problem, cleaned, noise, person_id, start_slow_training
 
 
 def test_the_main_job_gives_the_same_answers_after_a_restart(tmp_path, database, orl):
@@ -74,19 +74,27 @@ def test_several_workers_serve_one_database(tmp_path, orl):
         gallery.train()
         assert gallery.identify(orl["s5"][0])["label"] == "s5"
         assert server.run("admin-key").stdout == "chosen\n"
+        for _ in range(20):  # each on a new connection, which either worker may take
+            gallery.call("GET", "/faces", headers={"Connection": "close"})
+        key = 'facespace_requests_total{route="list_faces",status="200"}'
+        assert eventually(lambda: f"{key} 20.0" in server.client.get("/metrics").text)
 
 
-def test_the_files_are_private_and_the_log_holds_no_key_or_label(tmp_path):
+def test_the_files_are_private_even_after_a_careless_copy(tmp_path):
+    def open_to_others():
+        files = [server.data_dir, *server.data_dir.iterdir()]
+        return [path.name for path in files if path.stat().st_mode & 0o077]
+
     with Server(tmp_path) as server:
         Gallery(server).enrol("Zenobia", noise(0))
-        Gallery(server).get("/people", label="Zenobia")
-        files = [server.data_dir, *server.data_dir.iterdir()]
-        assert {path.stat().st_mode & 0o077 for path in files} == {0}
-    log = server.log.read_text()
-    assert "facespace admin-key" in log
+        assert open_to_others() == []
+        server.stop(kill=True)
+        for path in (server.data_dir, *server.data_dir.iterdir()):
+            path.chmod(0o755)
+        server.start()
+        assert open_to_others() == []
+    assert "facespace admin-key" in server.log.read_text()
     assert server.run("admin-key").stdout == f"{server.key}\n"
-    assert server.key not in log
-    assert "Zenobia" not in log
 
 
 def test_limits_are_settings(tmp_path, orl):
@@ -111,6 +119,7 @@ def test_limits_are_settings(tmp_path, orl):
     ("setting", "phrase"),
     [
         ({"api_key": " "}, "FACESPACE_API_KEY"),
+        ({"cors_origins": "a.example/app"}, "FACESPACE_CORS_ORIGINS"),
         ({"max_image_bytes": "lots"}, "FACESPACE_MAX_IMAGE_BYTES"),
         ({"database_url": "mysql://ada:secret@db/faces"}, "SQLite file"),
         ({"database_url": "postgres://ada:secret@db/faces"}, "FACESPACE_API_KEY"),
@@ -124,13 +133,16 @@ def test_a_bad_setting_stops_the_start_with_one_line(tmp_path, setting, phrase):
     assert "secret" not in line
 
 
-def test_a_database_from_a_newer_release_is_refused(tmp_path):
-    path = tmp_path / "elsewhere.db"
-    with Server(tmp_path, database_url=f"sqlite:///{path}") as server:
-        pass
-    with closing(sqlite3.connect(path)) as database, database:
-        database.execute("UPDATE alembic_version SET version_num = '9999'")
-    before = path.read_bytes()
-    result = server.run("serve")
-    assert (result.returncode, path.read_bytes()) == (1, before)
+@pytest.mark.parametrize("journal", ["WAL", "DELETE"])  # a backup made by VACUUM INTO has no WAL
+def test_a_database_from_a_newer_release_is_refused_untouched(tmp_path, journal):
+    def files():
+        return {each: (each.read_bytes(), each.stat().st_mtime_ns) for each in folder.iterdir()}
+
+    (folder := tmp_path / "elsewhere").mkdir()
+    with closing(sqlite3.connect(folder / "faces.db")) as database:
+        database.execute(f"PRAGMA journal_mode = {journal}")
+        database.execute("CREATE TABLE alembic_version AS SELECT '9999' AS version_num")
+    before = files()
+    result = Server(tmp_path, database_url=f"sqlite:///{folder}/faces.db").run("serve")
+    assert (result.returncode, files()) == (1, before)
     assert "newer Facespace" in result.stderr

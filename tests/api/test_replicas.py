@@ -10,8 +10,8 @@ import pytest
 
 from benchmarks import postgres, replicas
 from benchmarks.replicas import SMALL_MODEL
-from benchmarks.server import Gallery, Server
-from tests.helpers import assert_problem, eventually, start_slow_training
+from benchmarks.server import Gallery, Server, eventually
+from tests.helpers import assert_problem, start_slow_training
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def both(tmp_path_factory, cluster):
     settings = {"job_lease_seconds": 2, **postgres.settings(cluster)}
     with replicas.pair(tmp_path_factory.mktemp("pair"), **settings) as galleries:
         yield galleries
-    assert not any("Traceback" in each.server.log.read_text() for each in galleries)
+    assert not any(each.server.faults() for each in galleries)
 
 
 @pytest.fixture
@@ -111,8 +111,7 @@ def test_both_recover_when_the_database_restarts(tmp_path):
     with postgres.cluster() as own, replicas.pair(tmp_path, **postgres.settings(own)) as pair:
         assert replicas.recovered(own, *pair) == 2
         assert pair[1].train(**SMALL_MODEL)["active"]
-    log = pair[0].server.log.read_text()
-    assert "Traceback" not in log
+    assert not pair[0].server.faults()
 
 
 @pytest.mark.postgres

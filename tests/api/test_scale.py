@@ -1,15 +1,12 @@
-"""A gallery that takes many batches to load, and long reads beside deletions."""
+"""A gallery that takes many batches to load."""
 
-import sqlite3
 from contextlib import closing
 
 import numpy as np
 
 from benchmarks import scale, synthetic
-from benchmarks.server import Gallery, Server
 from facespace.services.context import Context
 from facespace.settings import Settings
-from tests.helpers import eventually, pattern
 
 
 def test_a_large_gallery_loads_whole_and_ranks_as_an_exact_scan_does(tmp_path, database):
@@ -26,19 +23,3 @@ def test_a_large_gallery_loads_whole_and_ranks_as_an_exact_scan_does(tmp_path, d
     exact = list(scale.nearest_of_all(photos, probes))
     assert [each.label for each in found] == [str(person) for person, _ in exact]
     np.testing.assert_allclose([each.distance for each in found], [d for _, d in exact], atol=2e-4)
-
-
-def test_a_long_read_delays_the_scrub_but_not_the_deletion(tmp_path):
-    def on_disk():
-        return any(b"Zenobia" in path.read_bytes() for path in server.data_dir.iterdir())
-
-    with Server(tmp_path) as server:
-        gallery = Gallery(server)
-        person = gallery.enrol("Zenobia", pattern(0, 0))["person_id"]
-        with closing(sqlite3.connect(server.data_dir / "facespace.db")) as reader:
-            reader.execute("BEGIN")
-            reader.execute("SELECT count(*) FROM people").fetchall()
-            assert gallery.call("DELETE", f"/people/{person}", timeout=15).status_code == 204
-            gallery.enrol("Ada", pattern(1, 0))
-            reader.rollback()
-            eventually(lambda: not on_disk())

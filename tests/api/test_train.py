@@ -1,8 +1,9 @@
 import pytest
 
 from benchmarks.datasets import Photo, encode
+from benchmarks.server import eventually
 from facespace_models import METHODS
-from tests.helpers import assert_problem, clicked, contents, eventually, start_slow_training
+from tests.helpers import assert_problem, clicked, contents, start_slow_training
 
 
 def assert_refused(gallery, options, status, code, *phrases):

@@ -6,8 +6,9 @@ import pytest
 
 from benchmarks import datasets
 from benchmarks.everyday import in_parallel
+from benchmarks.server import eventually
 from facespace_models import METHODS
-from tests.helpers import assert_problem, cleaned, eventually, person_id
+from tests.helpers import assert_problem, cleaned, person_id
 
 
 @pytest.fixture

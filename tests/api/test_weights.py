@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from benchmarks import datasets
-from benchmarks.server import Gallery, Server
+from benchmarks.server import Gallery, Server, eventually
 from facespace.services.weights import EMBEDDER, FILES
-from tests.helpers import assert_problem, clicked, eventually, noise
+from tests.helpers import assert_problem, clicked, noise
 
 PATHS = {f"/{file.repository}/resolve/main/{file.name}": file.name for file in FILES}
 

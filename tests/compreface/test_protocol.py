@@ -18,7 +18,7 @@ ROUTES = [
     for module in (embeddings, examples, images, subject_routes)
     for route in module.router.routes
 ]
-TO_IDENTIFY = {"recognize", "detect", "verify_example", "verify_images", "verify_embeddings"}
+TO_IDENTIFY = {"recognize", "detect_faces", "verify_example", "verify_images", "verify_embeddings"}
 
 
 @pytest.mark.sqlite

@@ -1,0 +1,1 @@
+"""Drills on a real server: crashes, overload, erasure and hostile input."""
