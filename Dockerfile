@@ -1,4 +1,4 @@
-FROM python:3.13-slim AS build
+FROM python:3.15-slim AS build
 WORKDIR /src
 COPY requirements/ requirements/
 RUN python -m venv /opt/facespace \
@@ -12,7 +12,7 @@ COPY migrations/ migrations/
 RUN /opt/build/bin/hatchling build --target wheel \
     && /opt/facespace/bin/pip install --no-cache-dir --no-deps dist/*.whl
 
-FROM python:3.13-slim
+FROM python:3.15-slim
 COPY --from=build /opt/facespace /opt/facespace
 RUN useradd --uid 10001 --user-group --no-create-home facespace \
     && install --directory --owner facespace --group facespace --mode 700 /data

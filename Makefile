@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# deepface needs onnxruntime, which has no build for a later Python.
+DEEPFACE_PYTHON ?= python3.14
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
@@ -28,9 +30,9 @@ lint: .venv/dev.stamp
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/venv.stamp:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Facespace needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+.venv/venv.stamp: .python-version
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("Facespace needs Python 3.15 or later. Name one, as in: make run PYTHON=python3.15")'
+	$(PYTHON) -m venv --clear .venv
 	@touch $@
 
 .venv/run.stamp: .venv/venv.stamp pyproject.toml requirements/build.txt requirements/run.txt
@@ -52,16 +54,17 @@ lint: .venv/dev.stamp
 	@touch $@
 
 .venv/deepface.stamp: .venv/venv.stamp requirements/deepface.txt
-	$(PYTHON) -m venv .venv/deepface
+	$(DEEPFACE_PYTHON) -m venv .venv/deepface
 	.venv/deepface/bin/pip install --quiet --disable-pip-version-check -r requirements/deepface.txt
 	@touch $@
 
-COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate $(ARGS)
+COMPILE_FOR := uv pip compile --quiet --universal --no-header --no-annotate $(ARGS) --python-version
+COMPILE := $(COMPILE_FOR) 3.15
 
 lock:  ## Needs uv. ARGS=--upgrade moves to the newest versions.
 	$(COMPILE) pyproject.toml --all-extras --group dev -o requirements/dev.txt
 	$(COMPILE) pyproject.toml --all-extras -c requirements/dev.txt -o requirements/run.txt
 	$(COMPILE) --group build -c requirements/dev.txt -o requirements/build.txt
-	$(COMPILE) --group deepface -o requirements/deepface.txt
+	$(COMPILE_FOR) 3.14 --group deepface -o requirements/deepface.txt
 	$(COMPILE) --group papers -c requirements/dev.txt -o requirements/papers.txt
 	$(COMPILE) --group peers -c requirements/dev.txt --no-deps -o requirements/peers.txt
