@@ -49,7 +49,7 @@ class Confusion(BaseModel):
 class Suspect(BaseModel):
     """A face that matches another person as faces usually match their own."""
 
-    face_id: ShownId = Field(description="The face's id.", validation_alias="face")
+    face_id: ShownId = Field(description="The face's id.")
     person: PersonNamed
     resembles: PersonNamed
     distance: float = Field(description="To the person whom it resembles.", examples=[0.52])

@@ -38,7 +38,11 @@ def _labelled(tx: Transaction, result: dict[str, Any]) -> dict[str, Any]:
     """Only ids are stored. Add today's labels, and leave out whatever was deleted or moved."""
     suspects = result.get("mislabelled", [])
     owners = faces.people_of(tx, [each["face"] for each in suspects])
-    suspects = [each for each in suspects if owners.get(each["face"]) == each["person"]]
+    suspects = [
+        each | {"face_id": each["face"]}
+        for each in suspects
+        if owners.get(each["face"]) == each["person"]
+    ]
 
     def named(entries: list[dict[str, Any]], *keys: str) -> list[dict[str, Any]]:
         labels = people.labels(tx, {each[key] for each in entries for key in keys})
