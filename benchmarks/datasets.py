@@ -55,7 +55,7 @@ class Photo:
     def open(self) -> Image.Image:
         return Image.open(BytesIO(self.data))
 
-    def turned(self, degrees: float, scale: float, file_format: str = "JPEG") -> "Photo":
+    def turned(self, degrees: float, scale: float, file_format: str = "JPEG") -> Photo:
         """Enlarge, turn anticlockwise on a grown canvas, and move the eyes to match."""
         image = self.open()
         size = round(image.width * scale), round(image.height * scale)

@@ -13,13 +13,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import httpx
 
 from benchmarks.datasets import Photo
-
-Result = TypeVar("Result")
 
 
 def free_port() -> int:
@@ -27,7 +25,7 @@ def free_port() -> int:
         return free.getsockname()[1]
 
 
-def eventually(condition: Callable[[], Result]) -> Result:
+def eventually[Result](condition: Callable[[], Result]) -> Result:
     deadline = time.monotonic() + 120
     while not (result := condition()):
         if time.monotonic() > deadline:
@@ -141,7 +139,7 @@ class Server:
         """The lines of the log that show an exception."""
         return [line for line in self.log.read_text().splitlines() if "traceback" in line.lower()]
 
-    def new_gallery(self) -> "Gallery":
+    def new_gallery(self) -> Gallery:
         gallery = Gallery(self, uuid.uuid4().hex)
         gallery.call("PUT").raise_for_status()
         return gallery

@@ -40,7 +40,7 @@ def _band_pass(crops: Numbers) -> Floats:
         _smoothing(height, _ROWS, sigma) @ pixels @ _smoothing(width, _COLUMNS, sigma).T
         for sigma in (_FINE, _COARSE)
     )
-    return fine - coarse
+    return np.asarray(fine - coarse)
 
 
 @lru_cache(maxsize=64)

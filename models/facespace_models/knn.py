@@ -3,14 +3,13 @@
 Identify, verify, calibration and evaluation all go through this module.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic
 
 import numpy as np
 
 from facespace_models.arrays import Floats, unit_rows
-from facespace_models.rows import Key, Rows
+from facespace_models.rows import Rows
 
 DEFAULT_K = 3
 SHORTLIST = 32
@@ -21,7 +20,7 @@ ROUNDING = 2e-6  # a squared distance this small is single precision's rendering
 
 
 @dataclass(frozen=True)
-class Candidate(Generic[Key]):
+class Candidate[Key: Hashable]:
     """A person, the probe's distance to them, and their share of the vote."""
 
     person: Key
@@ -72,7 +71,7 @@ def _vote(distance: Floats) -> Floats:
     return np.maximum(distance, 1e-12) ** -_POWER
 
 
-class Index(Generic[Key]):
+class Index[Key: Hashable]:
     """The enrolled people's signatures. A change costs only the size of the person changed."""
 
     def __init__(self, vote: Vote | None = None) -> None:

@@ -1,6 +1,6 @@
 """The papers' rule: the k nearest of all faces vote, by their distance in the projection alone."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,7 +11,7 @@ from facespace_models.arrays import Floats, Integers, Numbers
 from facespace_models.knn import DEFAULT_K, ROUNDING, SHORTLIST, Candidate, Index, Vote
 from facespace_models.metrics import Measured, Metric, Ruler
 from facespace_models.projections.base import Options
-from facespace_models.rows import Key, Rows
+from facespace_models.rows import Rows
 from facespace_models.signatures import Encoder, join
 
 Voting = Literal["weighted", "majority"]
@@ -32,7 +32,7 @@ class PlainKnn(Options):
         faces = _Faces(ruler.apply(enrolled), owners)
         return names[[self.rank(faces, probe)[0][0] for probe in ruler.apply(probes)]]
 
-    def rank(self, faces: "_Faces", probe: Floats) -> tuple[Integers, Floats]:
+    def rank(self, faces: _Faces, probe: Floats) -> tuple[Integers, Floats]:
         """All people, best first, and each person's share of the vote."""
         distances = faces.distances(probe)
         order = np.argsort(distances, kind="stable")
@@ -74,7 +74,7 @@ class PlainEncoder(Encoder):
         return join(self.signatures.views(crops), self.projection.transform(crops)[:, None])
 
 
-class PlainIndex(Index[Key]):
+class PlainIndex[Key: Hashable](Index[Key]):
     """The plain vote orders the people. Their distances still come from their signatures.
 
     The projection alone cannot tell a stranger, and a person picked this way is never nearer

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import svd
 
 from facespace_models.arrays import Floats, Integers
 from facespace_models.projections.linalg import with_fixed_signs
@@ -20,7 +19,7 @@ def leading_axes(centred: Floats, people: Integers, count: int) -> Floats:
     floor = _NOISE * float(np.linalg.norm(centred))
 
     def principal(rows: Floats, count: int) -> Floats:
-        _, values, axes = svd(rows, full_matrices=False)
+        _, values, axes = np.linalg.svd(rows, full_matrices=False)
         return np.asarray(axes[values > floor][:count].T)
 
     means = np.array([centred[people == person].mean(axis=0) for person in np.unique(people)])
@@ -53,4 +52,4 @@ class Plane:
 
     def place(self, projected: Floats) -> Floats:
         """Return (faces, 2)."""
-        return (projected - self.centre) @ self.axes
+        return np.asarray((projected - self.centre) @ self.axes)

@@ -1,18 +1,15 @@
 """A matrix that takes and drops rows by key, and never copies the others."""
 
 from collections.abc import Hashable, Sequence
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from facespace_models.arrays import Floats
 
-Key = TypeVar("Key", bound=Hashable)
-
 _FIRST_BLOCK = 64  # rows; each further block doubles, so a scan takes few products at any size
 
 
-class Rows(Generic[Key]):
+class Rows[Key: Hashable]:
     def __init__(self) -> None:
         self._keys: list[Key] = []
         self._positions: dict[Key, int] = {}

@@ -7,7 +7,7 @@ copy of a large gallery.
 import math
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,8 +15,6 @@ from scipy.sparse import csr_array
 
 from facespace_models.arrays import Floats, Integers, Numbers
 from facespace_models.errors import FitError
-
-Kept = TypeVar("Kept")
 
 SHIFTS = ((1, 1), (0, 1), (2, 1), (1, 0), (1, 2))  # into an image padded by one pixel
 WHITE = 255
@@ -61,13 +59,13 @@ class Samples:
         self._kept: dict[Hashable, Any] = {}
 
     @classmethod
-    def of(cls, values: "ArrayLike | Samples") -> "Samples":
+    def of(cls, values: ArrayLike | Samples) -> Samples:
         return values if isinstance(values, Samples) else cls(values)
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, indexes: Integers) -> "Samples":
+    def __getitem__(self, indexes: Integers) -> Samples:
         part = Samples(self.values[indexes])
         if len(self) <= 2 * len(indexes) and len(np.unique(indexes)) == len(indexes):
             part._part_of = self, indexes
@@ -92,7 +90,7 @@ class Samples:
         return np.asarray(total / len(self))
 
     @cached_property
-    def shifted(self) -> "Samples":
+    def shifted(self) -> Samples:
         """The images, and then four copies of them, each moved by one pixel."""
         if self._part_of:
             whole, indexes = self._part_of
@@ -101,14 +99,14 @@ class Samples:
         padded = np.pad(self.values, ((0, 0), (1, 1), (1, 1)), mode="edge")
         return Samples(np.concatenate([padded[:, y:, x:][:, :height, :width] for y, x in SHIFTS]))
 
-    def keep(self, key: Hashable, compute: Callable[[], Kept]) -> Kept:
+    def keep[Kept](self, key: Hashable, compute: Callable[[], Kept]) -> Kept:
         """Compute something of these samples once."""
         if key not in self._kept:
             self._kept[key] = compute()
         kept: Kept = self._kept[key]
         return kept
 
-    def pairs(self, key: Hashable, compute: Callable[["Samples"], Floats]) -> Floats:
+    def pairs(self, key: Hashable, compute: Callable[[Samples], Floats]) -> Floats:
         """A matrix (samples, samples) whose entries depend on their two samples alone."""
         if self._part_of is None:
             return self.keep(key, lambda: compute(self))
@@ -116,7 +114,7 @@ class Samples:
         return whole.pairs(key, compute)[indexes][:, indexes]
 
     def with_the_rest(
-        self, key: Hashable, compute: Callable[["Samples"], Floats]
+        self, key: Hashable, compute: Callable[[Samples], Floats]
     ) -> tuple[Numbers, Floats]:
         """The rows of the samples that were left out of this part, and their `pairs` with it."""
         whole, indexes = self._part_of or (self, np.arange(len(self)))
@@ -149,7 +147,7 @@ class Samples:
         scatter += self._shifted_scatter()
         return scatter
 
-    def combine(self, weights: "Floats | csr_array") -> Floats:
+    def combine(self, weights: Floats | csr_array) -> Floats:
         """`weights` (combinations, samples) times A."""
         combined = np.empty((weights.shape[0], self.features))
         for start in range(0, self.features, _COLUMNS_A_BLOCK):

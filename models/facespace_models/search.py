@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 import numpy as np
 from scipy.special import bdtrc, expit
@@ -15,8 +15,7 @@ from facespace_models.evaluation import Evaluation, Rates, thresholds
 from facespace_models.splits import PHOTO_FOLDS, Protocol, resampled
 from facespace_models.trials import Experiment, Trials
 
-Candidate = TypeVar("Candidate", bound=Hashable)
-Move = Callable[[Candidate], Iterable[Candidate]]
+type Move[Candidate] = Callable[[Candidate], Iterable[Candidate]]
 
 _SOFTNESS = 0.05  # of the logarithm of distance over threshold
 _WRONG_FIRST = 2  # what a wrong first candidate costs, where a right name earns 1
@@ -76,7 +75,7 @@ class Optimism:
         return replace(evaluation, rank1=rank1, identification_rate=min(named, rank1))
 
 
-class Search(Generic[Candidate]):
+class Search[Candidate: Hashable]:
     """Tries candidates on the same splits until `deadline`, on the monotonic clock.
 
     The first always runs. `prepare` gives a candidate's experiment and the false-accept
@@ -123,7 +122,7 @@ class Search(Generic[Candidate]):
                 if new := self.outcome(candidate):
                     each = self._totals(new, new.merit) - self._totals(old, old.merit)
                     if each.sum() > step * each.std() * math.sqrt(len(each)):
-                        gains[candidate] = each.sum()
+                        gains[candidate] = float(each.sum())
         return max(gains, key=gains.__getitem__)
 
     def refine(self, held: Candidate, moves: Sequence[Move[Candidate]]) -> Candidate:
@@ -149,8 +148,8 @@ class Search(Generic[Candidate]):
                 continue
             pair = Outcome.of(self._prepare(challenger)[0], found.trials, holder.rate), holder
             new, old = (self._totals(each, each.named & each.trials.right) for each in pair)
-            strangers = [each.named[each.trials.stranger] for each in pair]
-            safe = strangers[0].sum() <= max(strangers[1].sum(), holder.rate * len(strangers[1]))
+            theirs, ours = (each.named[each.trials.stranger] for each in pair)
+            safe = theirs.sum() <= max(float(ours.sum()), holder.rate * len(ours))
             if safe and self._beyond_chance(int(np.sum(new > old)), int(np.sum(new < old))):
                 names[challenger] = pair[0].names
         return max(names, key=names.__getitem__, default=None)

@@ -4,7 +4,7 @@ A signature joins the projected features with an untrained part, which holds wha
 discards. The distance between two signatures runs from 0 (the same image) to 2.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,7 +13,6 @@ import numpy as np
 from facespace_models.appearance import appearance, shifted_appearances
 from facespace_models.arrays import Floats, Numbers, unit_rows
 from facespace_models.projections import Projection
-from facespace_models.rows import Key
 
 Features = Literal["pixels", "embedding"]
 
@@ -47,7 +46,9 @@ class Encoder:
         """Map (crops, height, width) to one signature a crop."""
         return in_batches(self.encode, crops)
 
-    def by_person(self, crops: Numbers, people: Sequence[Key]) -> Iterator[dict[Key, Floats]]:
+    def by_person[Key: Hashable](
+        self, crops: Numbers, people: Sequence[Key]
+    ) -> Iterator[dict[Key, Floats]]:
         """Each person's signatures, for an index to take a batch at a time."""
         positions: dict[Key, list[int]] = {}
         for position, person in enumerate(people):

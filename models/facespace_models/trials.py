@@ -74,7 +74,7 @@ class Experiment:
     tightness: Floats | None = None
     after_fit: Callable[[], None] = lambda: None
 
-    def part(self, faces: Integers) -> "Experiment":
+    def part(self, faces: Integers) -> Experiment:
         """On those of the faces that are not refused, with their people numbered anew."""
         faces = self._accepted(faces)
         people = np.unique(self.people[faces], return_inverse=True)[1]

@@ -178,7 +178,7 @@ def test_detect_gives_boxes_and_landmarks_near_the_published_eyes(neural_server)
         assert (reply["width"], reply["height"], face["landmarks"][:2]) == (250, 250, face["eyes"])
         assert 0.7 <= face["score"] <= 1
         eyes = photo.eyes[:2], photo.eyes[2:]
-        errors.append(max(map(math.dist, eyes, face["eyes"])) / math.dist(*eyes))
+        errors.append(max(map(math.dist, eyes, face["eyes"], strict=True)) / math.dist(*eyes))
     assert np.median(errors) < 0.1
     assert max(errors) < 0.35
 

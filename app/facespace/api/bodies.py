@@ -9,7 +9,7 @@ import codecs
 import sys
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
-from typing import Any, TypeVar
+from typing import Any
 
 import pydantic_core
 from fastapi import Request
@@ -35,14 +35,11 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
-Parsed = TypeVar("Parsed", bound=Body)
-
-
 class _InMemoryParser(MultiPartParser):
     spool_max_size = sys.maxsize  # a photo must not pass through a temporary file
 
 
-def validated(model: type[Parsed], fields: dict[str, Any]) -> Parsed:
+def validated[Parsed: Body](model: type[Parsed], fields: dict[str, Any]) -> Parsed:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
@@ -111,7 +108,7 @@ async def form_or_json_fields(request: Request, limit: int) -> dict[str, Any]:
     return fields
 
 
-async def chunks(request: Request, limit: int, *, kept: bool = True) -> AsyncGenerator[bytes, None]:
+async def chunks(request: Request, limit: int, *, kept: bool = True) -> AsyncGenerator[bytes]:
     """What is `kept` in memory counts as it arrives, so a mere promise of bytes holds nothing."""
     capacity, exchange, received = capacity_of(request), exchange_of(request), 0
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import Request
@@ -10,8 +9,6 @@ from fastapi import Request
 from facespace import metrics
 from facespace.errors import overloaded
 from facespace.settings import Settings
-
-Result = TypeVar("Result")
 
 _LOOKUP_THREADS = 4
 
@@ -29,7 +26,7 @@ class Lane:
         if max(waiting, self._threads.statistics().tasks_waiting) >= self._longest_queue:
             raise overloaded(f"{self._longest_queue} requests are waiting")
 
-    async def run(self, work: Callable[[], Result]) -> Result:
+    async def run[Result](self, work: Callable[[], Result]) -> Result:
         def timed() -> Result:
             metrics.observe("queue", time.perf_counter() - queued)
             return work()
@@ -57,7 +54,7 @@ class Capacity:
         self.stopping = False
         self._most_bytes, self._bytes = settings.max_queue_bytes, 0
 
-    async def look_up(self, work: Callable[[], Result]) -> Result:
+    async def look_up[Result](self, work: Callable[[], Result]) -> Result:
         """For a single query, such as that for a key, which must not wait behind other work."""
         return await to_thread.run_sync(work, limiter=self._lookups)
 

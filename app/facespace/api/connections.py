@@ -29,7 +29,7 @@ class Connection(HttpToolsProtocol):
             self._got(what)
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._head_bytes += len(data)  # the parser's calls below take back what was no head
         super().data_received(data)
         if self._head_bytes > _MOST_HEAD_BYTES and not self.transport.is_closing():

@@ -1,7 +1,7 @@
 """What routes ask for: the process's context, the gallery's name and a page."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 from urllib.parse import urlencode
 
 from fastapi import Depends, Path, Request
@@ -10,8 +10,6 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from facespace.errors import InvalidError
 from facespace.services.context import Context
 from facespace.storage.rows import Cursor, Page
-
-Item = TypeVar("Item")
 
 GALLERY_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 
@@ -51,14 +49,14 @@ class PageQuery(BaseModel):
         return Cursor(self.limit, self.cursor)
 
 
-class Listing(BaseModel, Generic[Item]):
+class Listing[Item](BaseModel):
     items: list[Item] = Field(description="Oldest first.")
     next: str | None = Field(
         description="The path and query of the next page, or null on the last.", examples=[None]
     )
 
 
-def listing(request: Request, page: Page[Any], show: Callable[[Any], Item]) -> Listing[Item]:
+def listing[Item](request: Request, page: Page[Any], show: Callable[[Any], Item]) -> Listing[Item]:
     following = None
     if page.next_after is not None:
         query = urlencode({**request.query_params, "cursor": page.next_after})

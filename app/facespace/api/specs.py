@@ -1,7 +1,7 @@
 """A model's spec as requests word it. Its shape follows from the registry of methods."""
 
 import dataclasses
-from typing import Annotated, Any, Literal, TypeVar, Union
+from typing import Annotated, Any, Literal, Union
 
 from pydantic import Field, create_model
 
@@ -66,8 +66,6 @@ class SpecFields(StrictnessFields):
     )
 
 
-Fields = TypeVar("Fields", bound=SpecFields)
-
 _ABOUT_AUTO = (
     "Searches features, crop, CLAHE, method and options on the gallery's own faces. Whatever the "
     "request states is held, and an option of rlda holds the method too."
@@ -94,7 +92,7 @@ def about(name: str) -> str:
     return _ABOUT_AUTO if name == "auto" else str(METHODS[name].__doc__)
 
 
-def models_for(base: type[Fields], prefix: str) -> dict[str, type[Fields]]:
+def models_for[Fields: SpecFields](base: type[Fields], prefix: str) -> dict[str, type[Fields]]:
     """For each method, a model with the base's fields and the method's options."""
     models = {}
     for name, options in OPTIONS.items():
@@ -107,11 +105,13 @@ def models_for(base: type[Fields], prefix: str) -> dict[str, type[Fields]]:
     return models
 
 
-def any_of(models: dict[str, type[Fields]]) -> Any:
+def any_of[Fields: SpecFields](models: dict[str, type[Fields]]) -> Any:
     return Union[*models.values()]
 
 
-def parse(models: dict[str, type[Fields]], fields: dict[str, Any]) -> tuple[Spec | Auto, Fields]:
+def parse[Fields: SpecFields](
+    models: dict[str, type[Fields]], fields: dict[str, Any]
+) -> tuple[Spec | Auto, Fields]:
     """A null counts as absent, and words match in any letter case."""
     fields = {name: lower(value) for name, value in fields.items()}
     name = str(fields.get("method") or "auto")

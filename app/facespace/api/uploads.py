@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 import pydantic_core
 from fastapi import Request
@@ -107,11 +107,9 @@ class VerifyRequest(StrictnessFields, PersonFields, ImageFields):
         )
 
 
-WithImage = TypeVar("WithImage", bound=PhotoRequest)
-Result = TypeVar("Result")
-
-
-async def read_upload(request: Request, model: type[WithImage], settings: Settings) -> WithImage:
+async def read_upload[WithImage: PhotoRequest](
+    request: Request, model: type[WithImage], settings: Settings
+) -> WithImage:
     images = ("image", "other") if model is VerifyRequest else ("image",)
     return validated(model, await fields_with_images(request, model, images, settings))
 
@@ -137,5 +135,5 @@ def _size(value: object) -> int:
     return len(value if isinstance(value, str | bytes) else pydantic_core.to_json(value))
 
 
-async def on_image_thread(request: Request, work: Callable[[], Result]) -> Result:
+async def on_image_thread[Result](request: Request, work: Callable[[], Result]) -> Result:
     return await capacity_of(request).images.run(work)

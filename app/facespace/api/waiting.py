@@ -1,7 +1,7 @@
 """Hold a reply until a job is done, the caller's patience is over, or the server stops."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import anyio
 from anyio import to_thread
@@ -12,15 +12,13 @@ from starlette.datastructures import URL
 from facespace.api.capacity import capacity_of
 from facespace.errors import FacespaceError, InvalidError, NotFoundError, UnavailableError
 
-State = TypeVar("State")
-
 Wait = Annotated[
     float, Field(ge=0, le=3600, description="Seconds to wait for the result before a 202.")
 ]
 DEFAULT_WAIT = 30
 
 
-async def settled(
+async def settled[State](
     request: Request,
     read: Callable[[], State],
     pending: Callable[[State], bool],

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from facespace.cli.output import progress_bar
 from facespace.client import ApiError
-
-Result = TypeVar("Result")
 
 DEFAULT_JOBS = 4
 _ABOUT_THE_PHOTO = (413, 422)
@@ -20,7 +18,7 @@ class Refusal(NamedTuple):
     detail: str
 
 
-def send_all(
+def send_all[Result](
     title: str, paths: Sequence[Path], send: Callable[[Path], Result | Refusal], jobs: int
 ) -> dict[Path, Result | Refusal]:
     """An error that would meet every photo, such as a wrong key, is raised at once."""

@@ -38,7 +38,7 @@ def read(path: Path) -> list[Row]:
     try:
         text = path.read_text("utf-8-sig")
         separator, cells = _table(text, path)
-    except (UnicodeDecodeError, csv.Error):
+    except UnicodeDecodeError, csv.Error:
         raise _refusal(path, "is not UTF-8 text. Save it in the format CSV UTF-8") from None
     cells = [(line, row) for line, row in cells if any(row[1:])]
     if not cells:

@@ -14,10 +14,14 @@ from contextlib import closing, contextmanager, nullcontext
 from typing import Annotated
 
 import typer
+lazy import uvicorn
 
 from facespace import logs, memory
 from facespace.admin_key import admin_key, key_file
 from facespace.settings import Settings
+lazy from facespace.services import galleries, weights
+lazy from facespace.services.context import Context
+lazy from facespace.vision import cores
 
 # A fifth of a request is Python, of which a process runs one thread at a time.
 _THREADS_A_WORKER = 4
@@ -35,12 +39,6 @@ def serve(
     """Migrate the database, and serve the API and the console."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or it starts threads with buffers, never to use them
     memory.share_one_heap()
-    import uvicorn
-
-    from facespace.services import galleries, weights
-    from facespace.services.context import Context
-    from facespace.vision import cores
-
     settings = Settings()
     context = Context(settings)
     with closing(context.database):
@@ -101,8 +99,6 @@ def print_admin_key() -> None:
 
 def provide_weights() -> None:
     """Fetch the neural networks' weights, or check those that are there."""
-    from facespace.services import weights
-
     settings = Settings()
     weights.provide(settings)
     for file in weights.FILES:

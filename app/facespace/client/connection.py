@@ -35,8 +35,6 @@ class Connection:
             base_url=self.url,
             headers={b"Authorization": f"Bearer {(key or _key(settings, local)).strip()}".encode()},
             timeout=httpx.Timeout(timeout, connect=10),
-            # The server drops a connection that is idle for 5 seconds, maybe as it is reused.
-            limits=httpx.Limits(max_connections=100, keepalive_expiry=3),
             trust_env=not local,  # a proxy has no need to see a local server's key
         )
 

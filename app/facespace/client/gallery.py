@@ -9,7 +9,7 @@ from contextlib import suppress
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, TypedDict, Unpack
 
 import httpx
 
@@ -19,7 +19,6 @@ from facespace.client.connection import ApiError, Connection, segment
 Image = bytes | str | PathLike[str]
 """A file's content, or its path."""
 Progress = Callable[[float], None]
-AnyJob = TypeVar("AnyJob", bound=replies.Job)
 
 _UNHURRIED = httpx.Timeout(None, connect=10)  # the server is silent while it works on an archive
 
@@ -156,7 +155,9 @@ class Gallery:
             files = {"image": ("image", file)}  # a file's name can be a person's
             return self._server.send("POST", self._path + call, files=files, data=form)
 
-    def _finished(self, kind: str, job: AnyJob, progress: Progress | None) -> AnyJob:
+    def _finished[AnyJob: replies.Job](
+        self, kind: str, job: AnyJob, progress: Progress | None
+    ) -> AnyJob:
         began = time.monotonic()
         while job.status in ("training", "running"):
             if progress:

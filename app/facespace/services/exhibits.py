@@ -29,7 +29,7 @@ class Exhibit:
     projection: Projection | None
 
     @classmethod
-    def of(cls, context: Context, name: str, model_id: str) -> "Exhibit":
+    def of(cls, context: Context, name: str, model_id: str) -> Exhibit:
         with context.database.read() as tx:
             gallery = galleries.get(tx, name)
             spec = Spec.of(models.ready(tx, gallery.id, model_id))

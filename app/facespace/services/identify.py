@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 from facespace import metrics
 from facespace.errors import ConflictError, UnavailableError
@@ -18,7 +18,6 @@ from facespace.services.view import NamedCandidate, View, shown
 from facespace_models.arrays import Floats
 
 Reason = Literal["too_far", "low_quality", "empty_gallery"]
-Probed = TypeVar("Probed", bound=Probe)
 
 CANDIDATES = 5
 _BACKFILL_SECONDS = 20
@@ -37,7 +36,7 @@ class Asked:
 
 
 @dataclass(frozen=True)
-class Answer(Generic[Probed]):
+class Answer[Probed: Probe]:
     """The first candidate is the answer, unless there is a `reason` to give no name."""
 
     probe: Probed
@@ -47,7 +46,7 @@ class Answer(Generic[Probed]):
 
 
 @dataclass(frozen=True)
-class Identification(Generic[Probed]):
+class Identification[Probed: Probe]:
     answers: list[Answer[Probed]]
     model_id: str
     spec: Spec
@@ -71,7 +70,7 @@ def identify(
     return search(context, name, probes, asked)
 
 
-def search(
+def search[Probed: Probe](
     context: Context, name: str, probes: Sequence[Probed], asked: Asked, most: int = CANDIDATES
 ) -> Identification[Probed]:
     """Each probe gets at most `most` candidates."""
@@ -123,7 +122,9 @@ def _one_to_one(
     return Verification(reason, distance, threshold, view.model_id, view.spec)
 
 
-def answer(view: View, probe: Probed, asked: Asked, most: int = CANDIDATES) -> Answer[Probed]:
+def answer[Probed: Probe](
+    view: View, probe: Probed, asked: Asked, most: int = CANDIDATES
+) -> Answer[Probed]:
     candidates = view.search(probe.features(view.spec), most)
     distance, tightness = None, 0.0
     if candidates:

@@ -113,7 +113,7 @@ class _Worker:
                     self._attempt(self._lease)
                     memory.release_freed()
                     continue
-            except (_LeaseLostError, NotFoundError):
+            except _LeaseLostError, NotFoundError:
                 continue  # deleting a model or a gallery deletes its job too
             except UnavailableError as error:
                 if self._lease:
@@ -161,7 +161,7 @@ class _Worker:
             return True
         except (FitError, InvalidError, ConflictError) as error:
             handler.abandon(context, job, error.code, str(error))
-        except (_LeaseLostError, NotFoundError, UnavailableError):
+        except _LeaseLostError, NotFoundError, UnavailableError:
             raise
         except Exception:
             _log.exception("A %s job failed.", job.kind)

@@ -73,7 +73,7 @@ class Spec:
     def from_bytes(self, cached: Iterable[bytes]) -> Numbers:
         return self.pixels.extractor.from_bytes(cached) if self.pixels else embed.from_bytes(cached)
 
-    def with_shifts_settled(self, faces: int) -> "Spec":
+    def with_shifts_settled(self, faces: int) -> Spec:
         if self.pixels is None or self.pixels.shifts is not None:
             return self
         shifts = isinstance(self.method, Rlda) and faces <= SHIFTS_UP_TO_FACES
@@ -119,7 +119,7 @@ class Spec:
         return {**body, **vote, **asdict(self.strictness)}
 
     @classmethod
-    def from_json(cls, body: Mapping[str, Any]) -> "Spec":
+    def from_json(cls, body: Mapping[str, Any]) -> Spec:
         """Whatever the body leaves out gets its default."""
         rest = dict(body)
         pixels, k = None, rest.pop("k", None)
@@ -140,7 +140,7 @@ class Spec:
         )
 
     @classmethod
-    def of(cls, model: Model) -> "Spec":
+    def of(cls, model: Model) -> Spec:
         """Of a model that is ready."""
         return BUILT_IN if model.spec is None else cls.from_json(model.spec)
 

@@ -17,7 +17,7 @@ def connect(settings: Settings) -> Database:
         return Sqlite(settings.data_dir / "facespace.db")
     try:
         url = make_url(settings.database_url.get_secret_value().strip())
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = URL.create("unknown")
     kind = url.get_backend_name().lower()
     if settings.on_postgres and kind != "unknown":

@@ -5,13 +5,11 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from sqlalchemy import Row, Select, Table
 
 from facespace.storage.database import Transaction
-
-Item = TypeVar("Item")
 
 BATCH = 500
 
@@ -25,12 +23,12 @@ class Cursor:
 
 
 @dataclass(frozen=True)
-class Page(Generic[Item]):
+class Page[Item]:
     items: list[Item]
     next_after: int | None
 
 
-def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+def batches[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
     stream = iter(items)
     while batch := list(islice(stream, BATCH)):
         yield batch
@@ -49,7 +47,7 @@ def rising_id() -> str:
     return str(uuid.UUID(f"{time_part}7{random_part}"))
 
 
-def paged(
+def paged[Item](
     tx: Transaction,
     query: Select[*tuple[Any, ...]],
     cursor: Cursor,

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from sqlalchemy import inspect, text
 from sqlalchemy.exc import DatabaseError
+lazy from alembic import command  # it is slow to import, and most starts do not need it
+lazy from alembic.config import Config
 
 from facespace.errors import UnavailableError
 from facespace.storage.database import Database, Transaction, cannot_open
@@ -37,10 +39,6 @@ def _revision(tx: Transaction) -> str | None:
 
 
 def _upgrade(tx: Transaction) -> None:
-    # Alembic is slow to import, and most starts do not need it.
-    from alembic import command
-    from alembic.config import Config
-
     config = Config(attributes={"connection": tx})
     config.set_main_option("script_location", str(_migrations()).replace("%", "%%"))
     command.upgrade(config, "head")

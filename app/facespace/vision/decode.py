@@ -65,7 +65,7 @@ class Decoder:
         # Some formats take their memory as they are opened. Pillow refuses at twice this number.
         Image.MAX_IMAGE_PIXELS = max(max_pixels, _OWN_IMAGE_PIXELS) // 2 + 1
 
-    def open(self, data: bytes) -> "closing[Photo]":
+    def open(self, data: bytes) -> closing[Photo]:
         return closing(Photo(data, *self._limits))
 
 
@@ -158,7 +158,7 @@ class Photo:
         except Image.DecompressionBombError as error:
             count = int(re.findall(r"\d+", str(error))[0])
             raise self._too_many_pixels(f"{count:,}") from None
-        except (MemoryError, TooLargeError):
+        except MemoryError, TooLargeError:
             raise
         except Exception:  # each of Pillow's decoders has its own ways to fail
             raise InvalidError(

@@ -59,7 +59,7 @@ class Frame:
     def to_view(self, points: Points) -> Points:
         return (points - self.origin) / self.step
 
-    def scaled(self, scale: float) -> "Frame":
+    def scaled(self, scale: float) -> Frame:
         """The same view of a resized image."""
         return Frame(self.origin * scale, self.step * scale)
 

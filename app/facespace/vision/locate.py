@@ -105,7 +105,7 @@ def is_stored_crop(
             return False
         image.draft("L", (1, 1))  # reads all of a JPEG in a fraction of the time
         image.load()
-    except (OSError, SyntaxError):
+    except OSError, SyntaxError:
         return False
     return (Image.MIME[str(image.format)], crop.located) == (media_type, located)
 

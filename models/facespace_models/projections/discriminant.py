@@ -70,7 +70,7 @@ class Between:
             self.factor = weights.toarray() - np.sqrt(sizes)[:, None] / len(people)
         else:
             self.factor = samples.combine(weights)
-        self.applied: Floats = weights @ samples.moment if samples.wide else self.factor
+        self.applied: Floats = np.asarray(weights @ samples.moment) if samples.wide else self.factor
         self.spread = float(np.vdot(self.factor, self.applied))
         if self.spread <= TOLERANCE * np.trace(samples.moment):
             raise FitError(

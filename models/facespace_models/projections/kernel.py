@@ -27,7 +27,7 @@ class Kernelised(Projection):
     products came with the fit. Looking those up saves a pass over all the samples for each.
     """
 
-    method: "KernelMethod"
+    method: KernelMethod
     samples: Numbers
     means: Floats
     coefficients: Floats

@@ -69,7 +69,7 @@ class Spectrum:
         """Return `V coordinates`. With fewer rows than V has columns, the first columns count."""
         vectors, scale = self.vectors[:, : len(coordinates)], self.singular_values
         if not self._samples.wide:
-            return vectors @ coordinates
+            return np.asarray(vectors @ coordinates)
         # V = Aᵀ U S⁻¹
         return self._samples.combine(
             (vectors @ (coordinates / scale[: len(coordinates), None])).T

@@ -1,5 +1,6 @@
 """Two-dimensional PCA (Yang, Zhang, Frangi and Yang, 2004), as Nhat and Lee write it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import ClassVar, Literal, Self
@@ -40,7 +41,7 @@ class OneSided(Projection):
 
     def transform(self, samples: ArrayLike) -> Floats:
         images = checked(samples, self.mean.size).reshape(-1, *self.mean.shape)
-        reduced = _lines(np.asarray(images - self.mean), self.axis) @ self.basis
+        reduced: Floats = _lines(np.asarray(images - self.mean), self.axis) @ self.basis
         return reduced.swapaxes(1, 2).reshape(len(images), reduced.shape[1] * self.components)
 
     def scaled(self, factor: float) -> Self:
@@ -76,7 +77,7 @@ class Pca2d(Principal):
 
     def _scatter(self, samples: Samples, mean: Floats, people: Integers) -> Floats:
         blocks = np.array_split(samples.values, len(samples) // _IMAGES_A_BLOCK + 1)
-        centred = (np.asarray(block - mean) for block in blocks)
+        centred: Iterator[Floats] = (np.subtract(block, mean) for block in blocks)
         return reduce(np.add, (self._products(block, block) for block in centred))
 
     def _products(self, left: Floats, right: Floats) -> Floats:

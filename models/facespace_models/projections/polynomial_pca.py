@@ -62,7 +62,7 @@ class PolynomialPca(KernelMethod):
         return self._products(powers[1], powers, samples.values.shape[1:])
 
     def _powers(self, samples: Samples) -> dict[float, Floats]:
-        rows = np.asarray(samples.rows / samples.unit)
+        rows: Floats = np.divide(samples.rows, samples.unit)
         return {power: _raised(rows, power) for power in _TERMS[self.terms][0]}
 
     def _products(

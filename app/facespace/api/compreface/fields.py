@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, TypeVar
+from typing import Annotated
 from urllib.parse import parse_qsl
 from uuid import UUID
 
@@ -24,10 +24,7 @@ class Fields(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
-Parsed = TypeVar("Parsed", bound=BaseModel)
-
-
-def parsed(model: type[Parsed], fields: object) -> Parsed:
+def parsed[Parsed: BaseModel](model: type[Parsed], fields: object) -> Parsed:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
@@ -41,7 +38,7 @@ def query(request: Request) -> dict[str, str]:
     return {name: value for name, value in pairs if value or name == "subject"}
 
 
-async def with_images(
+async def with_images[Parsed: BaseModel](
     request: Request, model: type[Parsed], *names: str
 ) -> tuple[Parsed, list[bytes]]:
     """The options, from the query or else from a form's text fields, and the images."""

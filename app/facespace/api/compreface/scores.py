@@ -2,7 +2,8 @@
 
 from pydantic import BaseModel
 
-from facespace.services.identify import Answer, Probed, Verification
+from facespace.services.identify import Answer, Verification
+from facespace.services.probes import Probe
 
 UNKNOWN = "unknown"
 
@@ -28,7 +29,7 @@ def of_verification(found: Verification) -> float:
     return similarity(found.distance, found.threshold, named=found.reason is None)
 
 
-def matches(answer: Answer[Probed], *, trusted: bool) -> list[Match]:
+def matches[Probed: Probe](answer: Answer[Probed], *, trusted: bool) -> list[Match]:
     """Best first. Only the person who is named can score high, however near a runner-up is."""
     found = []
     for rank, candidate in enumerate(answer.candidates if trusted else answer.candidates[:1]):
