@@ -128,7 +128,7 @@ class PlainIndex[Key: Hashable](Index[Key]):
         """The owners of the faces that vote, and of enough further ones to make up `wanted`."""
         count = self._knn.k + SHORTLIST
         while True:
-            people = {person for person, _ in self._faces.best(np.append(place, 1), count)}
+            people = {person for person, _ in self._faces.best(np.append(place, np.float32(1)), count)}
             if len(people) >= min(wanted, len(self)):
                 return sorted(people, key=str)  # so that ties do not depend on past changes
             count *= 4

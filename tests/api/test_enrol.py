@@ -83,6 +83,7 @@ def test_the_stored_crop_is_bounded_and_carries_no_metadata(gallery, photo, size
 
 @pytest.mark.parametrize("orientation", STORED_AS)
 @pytest.mark.parametrize("file_format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF"])
+@pytest.mark.sqlite
 def test_clicks_refer_to_the_photo_as_a_viewer_shows_it(gallery, photo, orientation, file_format):
     upright = photo.open().resize((92 * 9 + 1, 112 * 9 + 3))
     eyes = (243, 468, 567, 950)  # the second would be outside if the sides were swapped
@@ -167,6 +168,7 @@ def test_bad_fields_are_refused_and_change_nothing(gallery, photo, fields, statu
         (lambda image: encode(Image.new("1", (12_000, 10_001))), 413, "image_too_large"),
     ],
 )
+@pytest.mark.sqlite
 def test_bad_files_are_refused_and_change_nothing(gallery, photo, make, status, code):
     before = contents(gallery)
     assert_problem(gallery.send("/enroll", Photo(make(photo.open())), label="Ada"), status, code)

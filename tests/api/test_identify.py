@@ -83,6 +83,7 @@ def test_scenery_and_flat_grey_never_get_a_name(gallery, orl, people):
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.sqlite
 def test_a_turned_and_enlarged_photo_gets_its_own_label(gallery, orl, method):
     people = {label: [clicked(photo) for photo in photos[:3]] for label, photos in orl.items()}
     gallery.enrol_all(people)

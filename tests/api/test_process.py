@@ -52,9 +52,9 @@ def test_every_kind_of_model_gives_the_same_answers_in_another_process(tmp_path,
             writer.call("DELETE", f"/people/{face['person_id']}")
 
 
-@pytest.mark.parametrize("kill", [pytest.param(False, marks=pytest.mark.sqlite), True])
-def test_an_interrupted_training_resumes(tmp_path, database, orl, kill):
-    with Server(tmp_path, job_lease_seconds=2, **database) as server:
+@pytest.mark.parametrize("kill", [False, True])
+def test_an_interrupted_training_resumes(tmp_path, orl, kill):
+    with Server(tmp_path, job_lease_seconds=2) as server:
         gallery = Gallery(server)
         gallery.enrol_all({label: photos[:4] for label, photos in orl.items()})
         path = start_slow_training(gallery)

@@ -29,6 +29,7 @@ def test_a_trained_model_is_active_and_listed(enrolled, method):
 @pytest.mark.parametrize(
     "body", [b"", b"{}", b'\xef\xbb\xbf{"method": "AUTO", "components": null}']
 )
+@pytest.mark.sqlite
 def test_the_default_method_is_auto_whatever_the_content_type(enrolled, body):
     form = {"content-type": "application/x-www-form-urlencoded"}
     assert enrolled.call("POST", "/train", content=body, headers=form).json()["search"]["tried"]
@@ -71,6 +72,7 @@ def test_a_models_spec_asks_for_the_same_model_again(enrolled, orl, options):
     ],
     ids=str,
 )
+@pytest.mark.sqlite
 def test_each_option_has_an_effect(gallery, orl, base, option):
     gallery.enrol_all({label: map(clicked, orl[label][:4]) for label in ("s5", "s6", "s10")})
     distances = set()
@@ -81,6 +83,7 @@ def test_each_option_has_an_effect(gallery, orl, base, option):
     assert len(distances) == 2
 
 
+@pytest.mark.sqlite
 def test_the_reply_says_when_the_gallery_is_too_small_for_its_rates(enrolled, orl):
     small = enrolled.train(method="rlda")["evaluation"]
     assert small["too_small"]
@@ -178,6 +181,7 @@ def test_a_majority_of_all_faces_picks_the_person_and_still_refuses_strangers(ga
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "mahalanobis"])
+@pytest.mark.sqlite
 def test_the_plain_rule_names_known_faces_and_no_strangers(gallery, orl, metric):
     known, strangers = list(orl)[:8], list(orl)[8:]
     gallery.enrol_all({label: orl[label][:6] for label in known})

@@ -37,6 +37,7 @@ def test_the_main_job_from_the_command_line(tmp_path, database, orl):
     assert "No Facespace server answers" in server.run("people").stderr
 
 
+@pytest.mark.sqlite
 def test_training_options_reach_the_server_and_models_roll_back(server, trained):
     at = "--gallery", trained.name
     options = "-o", "crop=20,24", "-o", "kernel=gaussian", "--components", 5
