@@ -70,6 +70,7 @@ def _past_the_limits() -> Iterator[Case]:
     yield image("A PNG of 121 megapixels", _blank_png(11_000, 11_000))
     yield image("A JPEG of 4,200 megapixels", _claiming("JPEG", 65_000, 65_000))
     yield image("A GIF of 4,200 megapixels", _claiming("GIF", 65_000, 65_000, disposal=2))
+    yield image("A GIF of 225 megapixels", _claiming("GIF", 15_000, 15_000, disposal=2))
     yield image("A WebP of 268 megapixels", _claiming("WEBP", 16_383, 16_383))
     yield image("A PNG too costly to decode", _blank_png(10_900, 10_900))
     yield image("600 faces", _crowd(30, 20), "too_many_faces")

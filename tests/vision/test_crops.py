@@ -1,5 +1,6 @@
 import cmath
 import math
+import warnings
 
 import numpy as np
 import pytest
@@ -77,3 +78,11 @@ def test_sample_files_decode_at_the_size_that_a_viewer_shows():
         photo = Photo(path.read_bytes())
         with Image.open(path) as image:
             assert photo.size == photo.decode(1)[0].size == ImageOps.exif_transpose(image).size
+
+
+def test_an_avif_is_decoded_up_to_the_limit_on_pixels(monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 301 * 203 // 2 + 1)  # as the service sets it
+    data = encode(Image.new("RGB", (301, 203), "white"), "AVIF")
+    with warnings.catch_warnings(action="ignore"):
+        assert Photo(data).decode(1)[0].getpixel((300, 202)) == (255, 255, 255)
+    assert Image.MAX_IMAGE_PIXELS == 301 * 203 // 2 + 1

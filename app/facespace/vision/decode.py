@@ -2,6 +2,7 @@
 
 import re
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -28,6 +29,7 @@ _IMAGE, _DECODERS = 4, {"WEBP": 13, "AVIF": 6, "HEIF": 4, "TIFF": 3}
 _PROGRESSIVE, _AS_ARRAY = 6, 6
 _STRIP_PIXELS = 500_000
 _OWN_IMAGE_PIXELS = 2**24  # Pillow's guard also meets the service's own crops and previews
+_widening = threading.Lock()
 
 
 class Picture(Protocol):
@@ -114,6 +116,7 @@ class Photo:
             wanted = [max(1, round(side * scale)) for side in image.size]
             drafted = image.draft(None, (wanted[0], wanted[1]))
             self._reserve(self._bytes_to_load(image))
+            _load_if_large_avif(image)
             ImageOps.exif_transpose(image, in_place=True)
             return _opaque(image), drafted[1][2] / full_width if drafted else 1.0
 
@@ -164,6 +167,21 @@ class Photo:
             raise InvalidError(
                 "damaged_image", "The image is cut off or damaged. Send the whole file."
             ) from None
+
+
+def _load_if_large_avif(image: Image.Image) -> None:
+    """Pillow fails an AVIF of over half its guard's number, a quarter of what other formats get."""
+    if image.format != "AVIF":
+        return
+    with _widening:
+        # The coded frame can be somewhat larger than the image.
+        guard, needed = Image.MAX_IMAGE_PIXELS, 3 * image.width * image.height
+        if guard and needed > guard:
+            Image.MAX_IMAGE_PIXELS = needed
+            try:
+                image.load()
+            finally:
+                Image.MAX_IMAGE_PIXELS = guard
 
 
 def _is_plain(image: Image.Image) -> bool:
