@@ -126,9 +126,9 @@ class PlainIndex[Key: Hashable](Index[Key]):
 
     def _near(self, place: Floats, wanted: int) -> list[Key]:
         """The owners of the faces that vote, and of enough further ones to make up `wanted`."""
-        count = self._knn.k + SHORTLIST
+        count, extended = self._knn.k + SHORTLIST, np.append(place, np.float32(1))
         while True:
-            people = {person for person, _ in self._faces.best(np.append(place, np.float32(1)), count)}
+            people = {person for person, _ in self._faces.best(extended, count)}
             if len(people) >= min(wanted, len(self)):
                 return sorted(people, key=str)  # so that ties do not depend on past changes
             count *= 4

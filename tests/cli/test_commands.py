@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from benchmarks.server import Server
 from tests.helpers import noise, write_folder
 
