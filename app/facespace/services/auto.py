@@ -13,7 +13,7 @@ from facespace.services import candidates, corpus
 from facespace.services.context import Context
 from facespace.services.corpus import Check, Progress
 from facespace.services.specs import BUILT_IN, Auto, Spec
-from facespace.storage.faces import FeatureRow
+from facespace.storage.feature_cache import FeatureRow
 from facespace.storage.galleries import Gallery
 from facespace.vision import embed
 from facespace_models import FitError, Samples

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from facespace.errors import UnavailableError
 from facespace.services.context import Context
-from facespace.storage import faces, galleries
+from facespace.storage import faces, feature_cache, galleries
 from facespace.vision import embed
 from facespace.vision.locate import Crop
 from facespace.vision.networks import Networks
@@ -25,7 +25,7 @@ def steps(context: Context, networks: Networks, gallery_id: str | None) -> Itera
     its own and skips those that are done, so they share the work.
     """
     with context.database.read() as tx:
-        waiting = faces.without_features(tx, embed.KEY, gallery_id=gallery_id)
+        waiting = feature_cache.without_features(tx, embed.KEY, gallery_id=gallery_id)
     random.shuffle(waiting)
     for start in range(0, len(waiting), _FACES_A_STEP):
         yield len(waiting) - start
@@ -54,7 +54,7 @@ def when_weights_arrive(context: Context, stopping: threading.Event) -> None:
 
 def _fill(context: Context, networks: Networks, face_ids: list[str]) -> None:
     with context.database.read() as tx:
-        still = faces.without_features(tx, embed.KEY, among=face_ids)
+        still = feature_cache.without_features(tx, embed.KEY, among=face_ids)
         crops = {face_id: stored for face_id in still if (stored := faces.crop(tx, face_id))}
     if not crops:
         return
@@ -64,7 +64,7 @@ def _fill(context: Context, networks: Networks, face_ids: list[str]) -> None:
     }
     with context.database.write() as tx:
         for face_id, embedding in embeddings.items():
-            faces.cache_features(tx, embed.KEY, {face_id: embed.to_bytes(embedding)})
+            feature_cache.cache_features(tx, embed.KEY, {face_id: embed.to_bytes(embedding)})
             faces.set_flaw(tx, face_id, embedding.flaw)
         for gallery_id, person_ids in faces.owners(tx, embeddings).items():
             galleries.log(tx, gallery_id, "embed", person_ids)

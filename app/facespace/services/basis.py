@@ -9,7 +9,7 @@ from facespace.errors import ConflictError
 from facespace.services import corpus
 from facespace.services.context import Context
 from facespace.services.exhibits import Exhibit
-from facespace.storage.faces import FeatureRow
+from facespace.storage.feature_cache import FeatureRow
 from facespace.vision import show
 from facespace.vision.pixels import PixelExtractor
 from facespace_models.arrays import Numbers

@@ -8,8 +8,9 @@ from facespace.services import backfill
 from facespace.services.context import Context
 from facespace.services.features import compute_missing
 from facespace.services.specs import Spec
-from facespace.storage import faces
-from facespace.storage.faces import FeatureRow, Usable
+from facespace.storage import faces, feature_cache
+from facespace.storage.faces import Usable
+from facespace.storage.feature_cache import FeatureRow
 from facespace.storage.galleries import Gallery
 from facespace.vision import embed
 from facespace.vision.locate import Crop
@@ -37,7 +38,7 @@ def read(
         for _ in backfill.steps(context, networks, gallery.id):
             check()
     with context.database.read() as tx:
-        return faces.with_features(tx, gallery.id, usable, None, most)
+        return feature_cache.with_features(tx, gallery.id, usable, None, most)
 
 
 def in_reads(rows: Sequence[FeatureRow], check: Check) -> Iterator[Sequence[FeatureRow]]:

@@ -12,7 +12,7 @@ from facespace.services.probes import FaceProbe
 from facespace.services.specs import BUILT_IN, Spec
 from facespace.services.uploads import Upload
 from facespace.services.view import NamedCandidate, View
-from facespace.storage import faces, galleries, people
+from facespace.storage import faces, feature_cache, galleries, people
 from facespace.storage.database import Transaction
 from facespace.vision import embed
 from facespace.vision.locate import MIN_FACE_WIDTH, LocatedFace
@@ -59,7 +59,7 @@ def store(
         if face_id is None:
             face_id = faces.add(tx, gallery.id, person_id, crop.located, digest, flaw, stored)
             for key, data in derived.items():
-                faces.cache_features(tx, key, {face_id: data})
+                feature_cache.cache_features(tx, key, {face_id: data})
         if repeat is None or changed:
             galleries.log(tx, gallery.id, "enrol", [person_id])
         face = faces.get(tx, gallery.id, face_id)

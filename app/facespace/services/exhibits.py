@@ -10,8 +10,8 @@ from facespace.errors import ConflictError
 from facespace.services import corpus
 from facespace.services.context import Context
 from facespace.services.specs import Spec
-from facespace.storage import faces, galleries, models
-from facespace.storage.faces import FeatureRow
+from facespace.storage import faces, feature_cache, galleries, models
+from facespace.storage.feature_cache import FeatureRow
 from facespace_models import Projection
 from facespace_models.arrays import Floats, Numbers
 from facespace_models.signatures import in_batches
@@ -52,7 +52,7 @@ class Exhibit:
     def faces_of(self, people: Collection[str]) -> list[FeatureRow]:
         """With their features. If there are too many, each person keeps their oldest."""
         with self.context.database.read() as tx:
-            rows = faces.with_features(tx, self.gallery_id, self.spec.usable, people)
+            rows = feature_cache.with_features(tx, self.gallery_id, self.spec.usable, people)
         seen, places = Counter[str](), []
         for row in rows:
             seen[row.person_id] += 1

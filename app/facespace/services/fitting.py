@@ -8,7 +8,7 @@ from facespace.services import corpus
 from facespace.services.context import Context
 from facespace.services.corpus import Progress
 from facespace.services.specs import Fit, Spec
-from facespace.storage import faces, models
+from facespace.storage import feature_cache, models
 from facespace.storage.database import Transaction
 from facespace.storage.galleries import Gallery
 from facespace.vision import embed
@@ -24,7 +24,7 @@ class Fitted:
 
     spec: Spec
     trained: Trained
-    rows: list[faces.FeatureRow]
+    rows: list[feature_cache.FeatureRow]
     computed: dict[str, bytes]
 
     def store(self, tx: Transaction, model_id: str, search: dict[str, Any] | None) -> None:
@@ -40,7 +40,7 @@ class Fitted:
             face_ids = [row.face_id for row in self.rows]
             arrays |= self.trained.distances.to_arrays()
         models.complete(tx, model_id, self.spec.to_json(), fit, arrays, face_ids)
-        faces.cache_features(tx, self.spec.usable.key, self.computed)
+        feature_cache.cache_features(tx, self.spec.usable.key, self.computed)
 
 
 def fit_gallery(

@@ -9,7 +9,7 @@ from facespace.services.exhibits import Exhibit
 from facespace.services.probes import FaceProbe
 from facespace.services.uploads import Upload
 from facespace.services.view import shown
-from facespace.storage.faces import FeatureRow
+from facespace.storage.feature_cache import FeatureRow
 from facespace_models.plane import Plane
 
 NEIGHBOURS = 5

@@ -12,7 +12,7 @@ from facespace.services.context import Context
 from facespace.services.corpus import Progress
 from facespace.services.specs import Auto, Spec
 from facespace.storage import faces
-from facespace.storage.faces import FeatureRow
+from facespace.storage.feature_cache import FeatureRow
 from facespace.storage.galleries import Gallery
 from facespace_models import FitError
 from facespace_models.arrays import Mask

@@ -6,7 +6,7 @@ from facespace.errors import ConflictError
 from facespace.services.context import Context
 from facespace.services.specs import BUILT_IN, Auto, Fit, Spec, Strictness, request_from_json
 from facespace.services.traces import erasing
-from facespace.storage import faces, galleries, models
+from facespace.storage import faces, feature_cache, galleries, models
 from facespace.storage.database import Transaction
 from facespace.storage.galleries import Gallery
 from facespace.storage.models import Model
@@ -74,7 +74,7 @@ def drop(tx: Transaction, gallery_id: str, model_ids: list[str]) -> None:
         models.delete(tx, model_id)
     remaining = models.with_status(tx, gallery_id, "ready")
     in_use = {Spec.of(model).usable.key for model in remaining}
-    faces.drop_features(tx, gallery_id, keep={BUILT_IN.usable.key, *in_use})
+    feature_cache.drop_features(tx, gallery_id, keep={BUILT_IN.usable.key, *in_use})
     galleries.log(tx, gallery_id, "delete_model")
 
 

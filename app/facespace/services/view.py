@@ -9,7 +9,7 @@ from facespace import metrics
 from facespace.services.features import compute_missing
 from facespace.services.probes import Probe
 from facespace.services.specs import Fit, Spec, Strictness
-from facespace.storage import faces, galleries, models
+from facespace.storage import feature_cache, galleries, models
 from facespace.storage.database import Transaction
 from facespace.storage.galleries import Gallery
 from facespace.vision import embed
@@ -53,7 +53,7 @@ class View:
             self.encoder, self.index = recipe.matcher(recipe.load(models.arrays(tx, model.id)))
         self._sample: list[str] = []
         self._strangers: Strangers | None = None
-        for rows in faces.by_person(tx, gallery.id, self.spec.usable, None):
+        for rows in feature_cache.by_person(tx, gallery.id, self.spec.usable, None):
             self._add(tx, rows)
 
     @metrics.stage("match")
@@ -101,7 +101,7 @@ class View:
         changed = galleries.people_changed(tx, gallery, self.gallery.revision)
         if gallery.active_model_id != self.gallery.active_model_id or changed is None:
             return False
-        found = list(faces.by_person(tx, gallery.id, self.spec.usable, changed))
+        found = list(feature_cache.by_person(tx, gallery.id, self.spec.usable, changed))
         for person_id in changed:
             self.index.discard(person_id)
             self._labels.pop(person_id, None)
@@ -131,7 +131,7 @@ class View:
             self._strangers = Strangers.like([self.index[person] for person in self._sample])
         return self._strangers
 
-    def _add(self, tx: Transaction, rows: Sequence[faces.PersonRow]) -> None:
+    def _add(self, tx: Transaction, rows: Sequence[feature_cache.PersonRow]) -> None:
         if missing := [face_id for _, _, face_id, data in rows if not data]:
             computed = compute_missing(tx, missing, self.spec)
             filled = [(who, label, f, data or computed.get(f)) for who, label, f, data in rows]

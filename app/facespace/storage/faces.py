@@ -1,16 +1,16 @@
-"""Faces, their crops, and the cache of features derived from those."""
+"""Faces and their crops."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import Boolean, LargeBinary, String, and_, bindparam, exists, func, or_, select
+from sqlalchemy import Boolean, and_, bindparam, exists, func, or_, select
 
 from facespace.errors import NotFoundError
 from facespace.storage.database import Transaction
 from facespace.storage.people import label_key
-from facespace.storage.rows import BATCH, Cursor, Page, add_row, batches, paged, rising_id
-from facespace.storage.tables import crops, faces, features, people
+from facespace.storage.rows import Cursor, Page, add_row, batches, paged, rising_id
+from facespace.storage.tables import crops, faces, people
 
 _FACES = select(
     faces.c.seq,
@@ -28,39 +28,9 @@ _BY_DIGEST = select(faces.c.id).where(
 _CROP = select(crops.c.image, crops.c.media_type, crops.c.landmarks).where(
     crops.c.face_id == bindparam("face")
 )
-_CACHED = and_(features.c.face_id == faces.c.id, features.c.extractor == bindparam("key"))
-_USABLE = and_(
+USABLE = and_(
     faces.c.located.in_(bindparam("located", expanding=True)),
     or_(faces.c.flaw.is_(None), bindparam("flawed_too", type_=Boolean)),
-)
-_WITH_FEATURES = (
-    select(
-        faces.c.seq, faces.c.id, faces.c.person_id, people.c.label, faces.c.flaw, features.c.data
-    )
-    .join_from(faces, people)
-    .outerjoin(features, _CACHED)
-    .where(_USABLE)
-    .order_by(faces.c.seq)
-)
-_OF_GALLERY = _WITH_FEATURES.where(faces.c.gallery_id == bindparam("gallery"))
-_OF_PEOPLE = _WITH_FEATURES.where(faces.c.person_id.in_(bindparam("people", expanding=True)))
-_BY_PERSON = (
-    select(people.c.id, people.c.label, faces.c.id, features.c.data)
-    .join_from(people, faces)
-    .outerjoin(features, _CACHED)
-    .where(_USABLE)
-    .order_by(people.c.seq, faces.c.seq)
-)
-_EVERYONE = _BY_PERSON.where(people.c.gallery_id == bindparam("gallery")).execution_options(
-    yield_per=BATCH
-)
-_SOME_PEOPLE = _BY_PERSON.where(people.c.id.in_(bindparam("people", expanding=True)))
-# Selecting from `faces` skips a face that was deleted while its features were computed.
-_CACHE = features.insert().from_select(
-    ["face_id", "extractor", "data"],
-    select(faces.c.id, bindparam("key", type_=String), bindparam("blob", type_=LargeBinary)).where(
-        faces.c.id == bindparam("face"), ~exists().where(_CACHED).correlate(faces)
-    ),
 )
 
 
@@ -91,21 +61,6 @@ class StoredCrop(NamedTuple):
     image: bytes
     media_type: str
     landmarks: Any
-
-
-class FeatureRow(NamedTuple):
-    """`data` is None where the cache has nothing for the extractor."""
-
-    seq: int
-    face_id: str
-    person_id: str
-    label: str
-    flaw: str | None
-    data: bytes | None
-
-
-PersonRow = tuple[str, str, str, bytes | None]
-"""The person's id and label, then the face's id and its features."""
 
 
 def get(tx: Transaction, gallery_id: str, face_id: str) -> Face:
@@ -163,13 +118,13 @@ def count(tx: Transaction, gallery_id: str, after_seq: int = 0) -> int:
 
 def sizes(tx: Transaction, gallery_id: str, usable: Usable) -> list[int]:
     """How many usable faces each person has who has any."""
-    query = select(func.count()).where(faces.c.gallery_id == gallery_id, _USABLE)
+    query = select(func.count()).where(faces.c.gallery_id == gallery_id, USABLE)
     return list(tx.execute(query.group_by(faces.c.person_id), usable._asdict()).scalars())
 
 
 def some_people(tx: Transaction, gallery_id: str, usable: Usable, limit: int) -> list[str]:
     """People with a usable face. Ids are random, so the smallest are a fair and steady sample."""
-    has_one = exists().where(faces.c.person_id == people.c.id, _USABLE)
+    has_one = exists().where(faces.c.person_id == people.c.id, USABLE)
     query = select(people.c.id).where(people.c.gallery_id == gallery_id, has_one)
     return list(tx.execute(query.order_by(people.c.id).limit(limit), usable._asdict()).scalars())
 
@@ -226,67 +181,3 @@ def move_all(tx: Transaction, from_person_id: str, person_id: str) -> None:
 def delete(tx: Transaction, face_ids: Collection[str]) -> None:
     for some in batches(face_ids):
         tx.execute(faces.delete().where(faces.c.id.in_(some)))
-
-
-def with_features(
-    tx: Transaction,
-    gallery_id: str,
-    usable: Usable,
-    person_ids: Collection[str] | None,
-    most: int | None = None,
-) -> list[FeatureRow]:
-    """The usable faces, oldest first: of these people, or of the whole gallery."""
-    common = usable._asdict()
-    if person_ids is None:
-        rows = tx.execute(_OF_GALLERY.limit(most), {**common, "gallery": gallery_id})
-    else:
-        rows = tx.execute(_OF_PEOPLE, {**common, "people": list(person_ids)})
-    return [FeatureRow(*row) for row in rows]
-
-
-def by_person(
-    tx: Transaction, gallery_id: str, usable: Usable, person_ids: Collection[str] | None
-) -> Iterator[Sequence[PersonRow]]:
-    """Like `with_features`, as a stream of batches that each hold whole people."""
-    if person_ids is not None:
-        for some in batches(person_ids):
-            yield tx.execute(_SOME_PEOPLE, {**usable._asdict(), "people": some}).all()
-        return
-    held: list[PersonRow] = []
-    with tx.execute(_EVERYONE, {**usable._asdict(), "gallery": gallery_id}) as result:
-        for rows in result.partitions():
-            last = rows[-1][0]
-            if not (held and held[-1][0] == last):
-                start = next(i for i, row in enumerate(rows) if row[0] == last)
-                yield [*held, *rows[:start]]
-                held, rows = [], rows[start:]
-            held += rows
-    yield held
-
-
-def without_features(
-    tx: Transaction, key: str, *, gallery_id: str | None = None, among: list[str] | None = None
-) -> list[str]:
-    """The ids of the faces for which the cache has nothing under this key."""
-    query = select(faces.c.id).where(~exists().where(_CACHED).correlate(faces))
-    if gallery_id is not None:
-        query = query.where(faces.c.gallery_id == gallery_id)
-    if among is not None:
-        query = query.where(faces.c.id.in_(among))
-    return list(tx.execute(query, {"key": key}).scalars())
-
-
-def cached_features(tx: Transaction, key: str, face_id: str) -> bytes | None:
-    query = select(features.c.data).join_from(faces, features, _CACHED)
-    return tx.execute(query.where(faces.c.id == face_id), {"key": key}).scalar()
-
-
-def cache_features(tx: Transaction, key: str, by_face: Mapping[str, bytes]) -> None:
-    if by_face:
-        tx.execute(_CACHE, [{"face": f, "key": key, "blob": data} for f, data in by_face.items()])
-
-
-def drop_features(tx: Transaction, gallery_id: str, keep: Collection[str]) -> None:
-    """Empty the gallery's cache for all extractors but these."""
-    in_gallery = features.c.face_id.in_(select(faces.c.id).where(faces.c.gallery_id == gallery_id))
-    tx.execute(features.delete().where(in_gallery, features.c.extractor.not_in(keep)))
