@@ -49,7 +49,10 @@ def validated[Parsed: Body](model: type[Parsed], fields: dict[str, Any]) -> Pars
 
 async def json_value(request: Request, limit: int = BYTES_BESIDE_IMAGES) -> object:
     """Read JSON whatever the content type says. No body is an empty object."""
-    body = b"".join([chunk async for chunk in chunks(request, limit)])
+    received = bytearray()
+    async for chunk in chunks(request, limit):
+        received += chunk
+    body = received.take_bytes()
     if len(body) > BYTES_BESIDE_IMAGES and _has_many_values(body):
         raise TooLargeError(
             "body_too_large", f"The JSON holds over {_MOST_VALUES:,} values. Send far fewer."

@@ -3,6 +3,7 @@
 import json
 import re
 import string
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
@@ -33,6 +34,8 @@ def _uuid(text: str) -> str:
 def _image(value: object) -> object:
     if not isinstance(value, str):
         return value
+    with suppress(ValueError):  # tidying takes several copies, and most clients need none
+        return pybase64.b64decode(value, validate=True)
     try:
         text = value.encode("ascii").translate(_FROM_URL_SAFE, _SPACE)
         text = text.partition(b",")[2 if text.startswith(b"data:") else 0].rstrip(b"=")
