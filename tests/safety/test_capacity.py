@@ -92,10 +92,14 @@ def test_uploads_share_their_memory_and_one_alone_always_fits(small, orl):
     def send_large():
         return small.call("POST", "/identify", content=b" " * 2_000_000)
 
+    def crowded_out():
+        """Until the unfinished upload is read, either of the two can be the one refused."""
+        with connected(small, head(small, "POST {}/identify", 3_000_000) + b" " * 2_000_000):
+            assert small.identify(orl["s5"][0])["label"] == "s5"
+            return send_large().status_code == 503
+
     assert_problem(send_large(), 400, "malformed_body")
-    with connected(small, head(small, "POST {}/identify", 3_000_000) + b" " * 2_000_000):
-        eventually(lambda: send_large().status_code == 503)
-        assert small.identify(orl["s5"][0])["label"] == "s5"
+    eventually(crowded_out)
     eventually(lambda: send_large().status_code == 400)
 
 
