@@ -18,11 +18,13 @@ SHAPES = {("orl", 30, 5), ("orl", 3, 7), ("yaleb", 3, 10)}  # the bundled faces 
 TESTED = [case for case in CASES if (case.data, case.people, case.photos) in SHAPES]
 
 
-@pytest.mark.parametrize("draws", [20, pytest.param(50, marks=pytest.mark.long)])
-def test_the_bundled_faces_are_recognised_and_their_strangers_refused(server, orl, draws):
+@pytest.mark.parametrize(
+    ("draws", "methods"), [(20, ["rlda"]), pytest.param(50, METHODS, marks=pytest.mark.long)]
+)
+def test_the_bundled_faces_are_recognised_and_their_strangers_refused(server, orl, draws, methods):
     targets = Case("orl", 10, 5, dict.fromkeys(METHODS, 0.9), {"rlda": 0.65})
     splits = [draw(orl, 10, 5, seed) for seed in range(draws)]
-    for method, rates in mean_rates(server, splits, METHODS).items():
+    for method, rates in mean_rates(server, splits, methods).items():
         assert targets.met(method, rates), (method, rates)
 
 
@@ -50,8 +52,9 @@ def test_everyday_photos_meet_the_targets_with_296_people(neural_server):
     assert [row for row in everyday.whole(neural_server) if not row.met] == []
 
 
-def test_three_people_do_not_lend_their_names_to_strangers(neural_server):
-    splits = [replace(split, known=[]) for split in everyday.lfw(people=3)[:48]]
+@pytest.mark.parametrize("galleries", [16, pytest.param(48, marks=pytest.mark.long)])
+def test_three_people_do_not_lend_their_names_to_strangers(neural_server, galleries):
+    splits = [replace(split, known=[]) for split in everyday.lfw(people=3)[:galleries]]
     for rate, result in everyday.measure(neural_server, splits).items():
         assert result.strangers_named <= 2 * rate
 
