@@ -86,8 +86,8 @@ def server(tmp_path_factory, cluster):
 
 @pytest.fixture(scope="session")
 def neural_server(tmp_path_factory, cluster):
-    """Unlike `server`, it has the weights."""
-    settings = {"weights_dir": datasets.weights(), **postgres.settings(cluster)}
+    """Unlike `server`, it has the weights. A second thread would spin against the other tests."""
+    settings = {"weights_dir": datasets.weights(), "threads": 1, **postgres.settings(cluster)}
     with Server(tmp_path_factory.mktemp("neural"), **settings) as running:
         yield running
     assert not running.faults()

@@ -52,9 +52,8 @@ def test_everyday_photos_meet_the_targets_with_296_people(neural_server):
     assert [row for row in everyday.whole(neural_server) if not row.met] == []
 
 
-@pytest.mark.parametrize("galleries", [16, pytest.param(48, marks=pytest.mark.long)])
-def test_three_people_do_not_lend_their_names_to_strangers(neural_server, galleries):
-    splits = [replace(split, known=[]) for split in everyday.lfw(people=3)[:galleries]]
+def test_three_people_do_not_lend_their_names_to_strangers(neural_server):
+    splits = [replace(split, known=[]) for split in everyday.lfw(people=3)[:48]]
     for rate, result in everyday.measure(neural_server, splits).items():
         assert result.strangers_named <= 2 * rate
 
