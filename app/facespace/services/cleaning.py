@@ -71,7 +71,8 @@ def _finish(context: Context, job: Job, gallery: Gallery) -> None:
     """
     traces.forget(context, gallery.name)
     database = context.database
-    if not (scrubbed := not database.held_up() and database.scrub(thorough=True)):
+    scrubbed = not database.held_up() and database.scrub(thorough=True)
+    if not scrubbed:
         time.sleep(_PAUSE_SECONDS)
     with database.write() as tx:
         if jobs.finish(tx, job) and (not scrubbed or models.holding_erased_faces(tx, gallery.id)):

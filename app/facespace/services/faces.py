@@ -46,10 +46,8 @@ def crop(context: Context, name: str, face_id: str) -> StoredCrop:
 def as_probe(context: Context, name: str, face_id: str) -> tuple[Face, FaceProbe]:
     with context.database.read() as tx:
         face = faces.get(tx, galleries.get(tx, name).id, face_id)
-        stored, cached = (
-            faces.crop(tx, face.id),
-            feature_cache.cached_features(tx, embed.KEY, face.id),
-        )
+        stored = faces.crop(tx, face.id)
+        cached = feature_cache.cached_features(tx, embed.KEY, face.id)
     assert stored is not None, "a face and its crop are written together"
     decoded = Crop.decode(stored.image, stored.landmarks)
     embedding = embed.restored(cached, cast(embed.Flaw | None, face.flaw)) if cached else None
